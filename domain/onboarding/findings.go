@@ -1,0 +1,30 @@
+package onboarding
+
+import "github.com/usher-onboarding/usher/domain/message"
+
+// Findings is what Verification writes.
+type Findings struct {
+	// Business is the confidence that the company exists and is the one described.
+	Business *Assessment `json:"business,omitempty"`
+	// Rechecks holds, by step, the latest re-check of the input of a step that failed.
+	Rechecks map[string][]Finding `json:"rechecks,omitempty"`
+}
+
+// Assessment is a confidence with the checks that explain it.
+type Assessment struct {
+	Confidence  float64   `json:"confidence"`
+	Explanation string    `json:"explanation"`
+	Checks      []Finding `json:"checks"`
+}
+
+// Finding is one check, with what was claimed and what was found.
+type Finding struct {
+	Name    string          `json:"name"`
+	Outcome message.Verdict `json:"outcome"`
+	// Source names who was asked, such as "companies_house".
+	Source  string `json:"source,omitempty"`
+	Sandbox bool   `json:"sandbox,omitzero"`
+	Claimed string `json:"claimed,omitempty"`
+	Found   string `json:"found,omitempty"`
+	Detail  string `json:"detail"`
+}

@@ -1,0 +1,57 @@
+package onboarding
+
+// Provisioning is what the Provisioning role writes.
+type Provisioning struct {
+	Workspace *Workspace `json:"workspace,omitempty"`
+	// Accounts holds the accounts in each system, by the system's name.
+	Accounts map[string][]Account `json:"accounts,omitempty"`
+}
+
+// ResourceStatus is the state of a workspace or an account.
+type ResourceStatus string
+
+// The states of a resource.
+const (
+	Suspended ResourceStatus = "suspended"
+	Active    ResourceStatus = "active"
+	Removed   ResourceStatus = "removed"
+)
+
+// Workspace is the client's space in the product.
+type Workspace struct {
+	// Key is stable across attempts and re-plans, and is how the workspace is found again.
+	Key     string         `json:"key"`
+	ID      string         `json:"id,omitempty"`
+	Name    string         `json:"name,omitempty"`
+	Status  ResourceStatus `json:"status"`
+	URL     string         `json:"url,omitempty"`
+	ByHand  bool           `json:"by_hand,omitzero"`
+	Sandbox bool           `json:"sandbox,omitzero"`
+}
+
+// Account is one user's account in one system.
+type Account struct {
+	Key      string         `json:"key"`
+	ID       string         `json:"id,omitempty"`
+	UserName string         `json:"user_name"`
+	Status   ResourceStatus `json:"status"`
+	// Existing marks an account that was there before. It is never changed or undone.
+	Existing bool `json:"existing,omitzero"`
+	ByHand   bool `json:"by_hand,omitzero"`
+	Sandbox  bool `json:"sandbox,omitzero"`
+}
+
+// Communications is what the Communications role writes.
+type Communications struct {
+	Welcome     *Mail `json:"welcome,omitempty"`
+	InfoRequest *Mail `json:"info_request,omitempty"`
+}
+
+// Mail is a message that a mail server accepted, or that a person attests having sent.
+type Mail struct {
+	To        string `json:"to"`
+	Subject   string `json:"subject"`
+	MessageID string `json:"message_id"`
+	ByHand    bool   `json:"by_hand,omitzero"`
+	Sandbox   bool   `json:"sandbox,omitzero"`
+}
