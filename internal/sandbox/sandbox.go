@@ -1,0 +1,159 @@
+// Package sandbox runs local servers that speak the real protocols to the real connectors: a company registry,
+// SCIM 2.0, the workspace API and SMTP. It lists what they hold, and fails them on request.
+package sandbox
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+)
+
+// The services, as faults name them.
+const (
+	ServiceRegistry  = "registry"
+	ServiceSCIM      = "scim"
+	ServiceWorkspace = "workspace"
+	ServiceSMTP      = "smtp"
+)
+
+const (
+	loopback = "127.0.0.1"
+	// readTimeout drops a client that has gone silent in the middle of a request.
+	readTimeout = time.Minute
+)
+
+// Endpoints tells connectors where the servers are. Ports and credentials are new at every start.
+// The SMTP server takes neither TLS nor a password.
+type Endpoints struct {
+	RegistryURL, RegistryKey     string
+	SCIMURL, SCIMToken           string
+	WorkspaceURL, WorkspaceToken string
+	SMTPHost                     string
+	SMTPPort                     int
+}
+
+// Sandbox is a running set of servers. It is safe for concurrent use.
+type Sandbox struct {
+	endpoints  Endpoints
+	faults     *faults
+	mail       *table[Mail]
+	users      *table[User]
+	workspaces *table[Workspace]
+
+	// closers run in reverse order.
+	closers []func() error
+	once    sync.Once
+}
+
+// Start starts the servers on loopback, with whatever an earlier sandbox left in dir.
+func Start(dir string) (*Sandbox, error) {
+	s := &Sandbox{faults: newFaults()}
+	if err := s.start(dir); err != nil {
+		return nil, fmt.Errorf("start the sandbox: %w", errors.Join(err, s.Close()))
+	}
+	return s, nil
+}
+
+func (s *Sandbox) start(dir string) (err error) {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	if s.mail, err = openTable[Mail](filepath.Join(dir, "mail.jsonl")); err != nil {
+		return err
+	}
+	s.closers = append(s.closers, s.mail.close)
+	if s.users, err = openTable[User](filepath.Join(dir, "users.jsonl")); err != nil {
+		return err
+	}
+	s.closers = append(s.closers, s.users.close)
+	if s.workspaces, err = openTable[Workspace](filepath.Join(dir, "workspaces.jsonl")); err != nil {
+		return err
+	}
+	s.closers = append(s.closers, s.workspaces.close)
+
+	e := &s.endpoints
+	e.RegistryKey, e.SCIMToken, e.WorkspaceToken, e.SMTPHost = rand.Text(), rand.Text(), rand.Text(), loopback
+	if e.RegistryURL, err = s.serveHTTP(ServiceRegistry, registryAPI(e.RegistryKey)); err != nil {
+		return err
+	}
+	directory, err := scimAPI(s.users)
+	if err != nil {
+		return err
+	}
+	if e.SCIMURL, err = s.serveHTTP(ServiceSCIM, needBearer(e.SCIMToken, directory)); err != nil {
+		return err
+	}
+	if e.WorkspaceURL, err = s.serveHTTP(ServiceWorkspace, needBearer(e.WorkspaceToken, workspaceAPI(s.workspaces))); err != nil {
+		return err
+	}
+	addr, err := s.serve(smtpServer(s.mail, s.faults))
+	if err != nil {
+		return err
+	}
+	e.SMTPPort = addr.Port
+	return nil
+}
+
+// server is what the HTTP and SMTP servers have in common.
+type server interface {
+	Serve(net.Listener) error
+	io.Closer
+}
+
+func (s *Sandbox) serveHTTP(service string, h http.Handler) (string, error) {
+	addr, err := s.serve(&http.Server{Handler: s.faults.inject(service, h), ReadHeaderTimeout: readTimeout})
+	if err != nil {
+		return "", err
+	}
+	return "http://" + addr.String(), nil
+}
+
+func (s *Sandbox) serve(srv server) (*net.TCPAddr, error) {
+	l, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.ParseIP(loopback)})
+	if err != nil {
+		return nil, err
+	}
+	stopped := make(chan struct{})
+	go func() {
+		defer close(stopped)
+		_ = srv.Serve(l) // it returns when the listener closes
+	}()
+	s.closers = append(s.closers, func() error {
+		err := l.Close()
+		<-stopped
+		_ = srv.Close() // it complains of the listener that is closed already
+		return err
+	})
+	return l.Addr().(*net.TCPAddr), nil
+}
+
+// Endpoints returns the servers' addresses and credentials.
+func (s *Sandbox) Endpoints() Endpoints { return s.endpoints }
+
+// Mail returns every mail received, oldest first.
+func (s *Sandbox) Mail() []Mail { return s.mail.all() }
+
+// Users returns the accounts that the SCIM server holds, oldest first.
+func (s *Sandbox) Users() []User { return s.users.all() }
+
+// Workspaces returns the workspaces that exist, oldest first.
+func (s *Sandbox) Workspaces() []Workspace { return s.workspaces.all() }
+
+// Close stops the servers and cuts their connections. A request that a fault is delaying is dropped.
+func (s *Sandbox) Close() (err error) {
+	s.once.Do(func() {
+		close(s.faults.closing)
+		for _, closer := range slices.Backward(s.closers) {
+			err = errors.Join(err, closer())
+		}
+	})
+	return err
+}
