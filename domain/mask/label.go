@@ -1,0 +1,115 @@
+package mask
+
+import "bytes"
+
+const (
+	// labelReach is how far before a number its label may start.
+	labelReach = 48
+	// maxAccount leaves room for a routing number and an account number together.
+	maxAccount = 26
+)
+
+// appendAccount hides a run that its label calls a bank's or an account's number. Such numbers have no check
+// digit in common, so the label is all there is to go by. A bare "account" counts only where banking is spoken of.
+func (r run) appendAccount(spans []span, banking bool) []span {
+	if r.digits < minDigits {
+		return spans
+	}
+	var space labelSpace
+	words := space.read(r.before)
+	words, _ = cutWord(words, "IS")
+	words, numbered := cutWord(words, "NUMBER", "NO", "NR", "NUM")
+	rest, account := cutWord(words, "ACCOUNT", "ACCT", "ACC", "A C")
+	_, ofBank := cutWord(rest, "BANK", "CHECKING", "CURRENT", "SAVINGS")
+	_, ofSupplier := cutWord(rest, "CUSTOMER", "CLIENT", "CRM", "AWS", "USER", "VAT", "TAX")
+	_, bankCode := cutWord(words, "SORT CODE", "SORTCODE", "ROUTING", "ROUTING TRANSIT", "ABA", "RTN", "BSB", "BLZ", "KONTONUMMER")
+	if ours := account && (ofBank || !ofSupplier && (numbered || banking)); !ours && !bankCode {
+		return spans
+	}
+	end, digits := 0, 0
+	for i := r.from; ; {
+		g := readGroup(r.text, i)
+		if digits+g.end-i > maxAccount {
+			break
+		}
+		end, digits = g.end, digits+g.end-i
+		if g.separator == 0 {
+			break
+		}
+		i = g.next
+	}
+	if digits < minDigits {
+		return spans
+	}
+	return append(spans, newSpan("account", r.text, r.from, end))
+}
+
+func mentionsBank(text []byte) bool {
+	return hasWord(text, "BANK", "SORT", "ROUTING", "ABA", "BSB", "IBAN", "SWIFT", "BIC")
+}
+
+func mentionsCard(before []byte) bool {
+	var space labelSpace
+	return hasWord(space.read(before), "CARD", "VISA")
+}
+
+func followsIBAN(before []byte) bool {
+	var space labelSpace
+	return hasWord(space.read(before), "IBAN")
+}
+
+// hasWord reports whether a word of the text starts with one of the given capitals, in any case.
+func hasWord(text []byte, starts ...string) bool {
+	for i, c := range text {
+		if !isLetter(c) || isLetter(at(text, i-1)) {
+			continue
+		}
+		for _, start := range starts {
+			n := 0
+			for n < len(start) && upper(at(text, i+n)) == start[n] {
+				n++
+			}
+			if n == len(start) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// labelSpace keeps the reading of a label off the heap.
+type labelSpace [2*labelReach + 8]byte
+
+// read returns the words since the last digit, in capitals and each after one space. So "sortCode", "sort_code"
+// and "Sort code:" all read " SORT CODE".
+func (s *labelSpace) read(before []byte) []byte {
+	from := len(before)
+	for from > 0 && len(before)-from < labelReach && !isDigit(before[from-1]) {
+		from--
+	}
+	words := s[:0]
+	for i := from; i < len(before); i++ {
+		c, previous := before[i], at(before, i-1)
+		if !isLetter(c) {
+			continue
+		}
+		if !isLetter(previous) || isLower(previous) && !isLower(c) {
+			words = append(words, ' ')
+		}
+		words = append(words, upper(c))
+	}
+	if bytes.HasSuffix(bytes.TrimRight(before[from:], " :"), []byte("#")) {
+		words = append(words, " NO"...)
+	}
+	return words
+}
+
+// cutWord takes one of the endings off the words, if it is there.
+func cutWord(words []byte, endings ...string) ([]byte, bool) {
+	for _, ending := range endings {
+		if n := len(words) - len(ending); at(words, n-1) == ' ' && string(words[n:]) == ending {
+			return words[:n-1], true
+		}
+	}
+	return words, false
+}
