@@ -146,7 +146,7 @@ func TestWelcomeClaimsNothingElse(t *testing.T) {
 func TestARepeatedWelcomeKeepsItsMessageID(t *testing.T) {
 	r := newRig(t)
 	require.NoError(t, r.box.SetFault(sandbox.ServiceSMTP, sandbox.Fault{Status: 451, Count: 1, AfterActing: true}))
-	r.fail(onboarding.CanWelcome)
+	assert.False(t, r.fail(onboarding.CanWelcome).Permanent)
 	id := r.sent(onboarding.CanWelcome).MessageID
 	assert.Regexp(t, `^<[0-9a-f]{32}@vendor\.example>$`, id)
 	assert.Equal(t, id, r.box.Mail()[0].MessageID)
