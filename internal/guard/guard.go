@@ -2,7 +2,6 @@
 package guard
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,7 +25,7 @@ const (
 	probeWait = time.Second
 )
 
-// Limits configure a Guard. A zero field takes its default; agents.Limits documents each.
+// Limits configure a Guard. A field of zero or less takes its default; agents.Limits documents each.
 type Limits struct {
 	Timeout         time.Duration
 	RatePerSecond   float64
@@ -58,7 +57,12 @@ func (r refusal) Unwrap() error { return r.error }
 
 // Refused marks an error as a healthy service's answer, such as an unknown mailbox, so that it does not count
 // towards the breaker.
-func Refused(err error) error { return refusal{err} }
+func Refused(err error) error {
+	if err == nil {
+		return nil
+	}
+	return refusal{err}
+}
 
 // Guard protects one outside service. It is safe for concurrent use.
 type Guard struct {
@@ -72,16 +76,17 @@ type Guard struct {
 
 // New returns the guard for the named service.
 func New(service string, limits Limits) *Guard {
-	g := &Guard{service: service, timeout: cmp.Or(limits.Timeout, defaultTimeout), limiter: rate.NewLimiter(rate.Inf, 0)}
+	g := &Guard{service: service, timeout: positiveOr(limits.Timeout, defaultTimeout), limiter: rate.NewLimiter(rate.Inf, 0)}
 	if limits.RatePerSecond > 0 {
-		g.limiter = rate.NewLimiter(rate.Limit(limits.RatePerSecond), cmp.Or(limits.Burst, int(math.Ceil(limits.RatePerSecond))))
+		g.limiter = rate.NewLimiter(rate.Limit(limits.RatePerSecond), positiveOr(limits.Burst, int(math.Ceil(limits.RatePerSecond))))
 	}
-	pause := cmp.Or(limits.BreakerPause, defaultPause)
+	pause := positiveOr(limits.BreakerPause, defaultPause)
 	g.breaker = gobreaker.NewCircuitBreaker[struct{}](gobreaker.Settings{
-		Name:    service,
-		Timeout: pause,
+		Name: service,
+		// The breaker stays open through its last instant, and a caller who returns on time must get in.
+		Timeout: max(pause-time.Nanosecond, time.Nanosecond),
 		ReadyToTrip: func(c gobreaker.Counts) bool {
-			return int(c.ConsecutiveFailures) >= cmp.Or(limits.BreakerFailures, defaultFailures)
+			return int(c.ConsecutiveFailures) >= positiveOr(limits.BreakerFailures, defaultFailures)
 		},
 		IsSuccessful: func(err error) bool { return err == nil || errors.As(err, &refusal{}) },
 		IsExcluded: func(err error) bool {
@@ -97,13 +102,20 @@ func New(service string, limits Limits) *Guard {
 	return g
 }
 
+func positiveOr[T int | time.Duration](value, fallback T) T {
+	if value > 0 {
+		return value
+	}
+	return fallback
+}
+
 // Do makes one call within the time-out, or returns a *Deferral without making it.
 func (g *Guard) Do(ctx context.Context, call func(context.Context) error) error {
 	if err := ctx.Err(); err != nil {
 		return err // the caller's time is up, which says nothing about the service
 	}
-	if until := time.Unix(0, g.pausedUntil.Load()); time.Now().Before(until) {
-		return &Deferral{Code: RateLimited, Until: until}
+	if err := g.paused(); err != nil {
+		return err
 	}
 	_, err := g.breaker.Execute(func() (struct{}, error) {
 		if err := g.wait(ctx); err != nil {
@@ -113,7 +125,7 @@ func (g *Guard) Do(ctx context.Context, call func(context.Context) error) error 
 		defer cancel()
 		err := call(ctx)
 		if d, ok := errors.AsType[*Deferral](err); ok {
-			g.pausedUntil.Store(d.Until.UnixNano())
+			g.pause(d.Until)
 		}
 		return struct{}{}, err
 	})
@@ -126,6 +138,23 @@ func (g *Guard) Do(ctx context.Context, call func(context.Context) error) error 
 	return err
 }
 
+// pause never shortens a pause, since the replies to concurrent calls arrive in any order.
+func (g *Guard) pause(until time.Time) {
+	for {
+		old := g.pausedUntil.Load()
+		if old >= until.UnixNano() || g.pausedUntil.CompareAndSwap(old, until.UnixNano()) {
+			return
+		}
+	}
+}
+
+func (g *Guard) paused() error {
+	if until := time.Unix(0, g.pausedUntil.Load()); time.Now().Before(until) {
+		return &Deferral{Code: RateLimited, Until: until}
+	}
+	return nil
+}
+
 func (g *Guard) wait(ctx context.Context) error {
 	turn := g.limiter.Reserve()
 	delay := turn.Delay()
@@ -136,7 +165,7 @@ func (g *Guard) wait(ctx context.Context) error {
 	if delay <= maxWait {
 		select {
 		case <-time.After(delay):
-			return nil
+			return g.paused() // the service may have asked for a pause meanwhile
 		case <-ctx.Done():
 		}
 	}

@@ -2,9 +2,11 @@ package guard
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 	"strconv"
 	"time"
 )
@@ -33,16 +35,20 @@ type Reply struct {
 	Body   []byte
 }
 
-// HTTP sends a request under its own context. A 429, or a 503 with Retry-After, gives a *Deferral; a 408 or any
-// other 5xx gives an error that counts towards the breaker; every other status is the caller's to read.
+// HTTP sends a request under its own context. A 429, a 503 with Retry-After, or a 403 that says the quota is
+// spent gives a *Deferral; a 408 or any other 5xx gives an error that counts towards the breaker; every other
+// status is the caller's to read.
 func (g *Guard) HTTP(req *http.Request) (Reply, error) {
 	var reply Reply
 	err := g.Do(req.Context(), func(ctx context.Context) error {
 		res, err := client.Do(req.WithContext(ctx))
+		if failed, ok := errors.AsType[*url.Error](err); ok {
+			err = failed.Err // the address may hold a secret or a client's data
+		}
 		if err != nil {
 			return fmt.Errorf("%s: %w", g.service, err)
 		}
-		defer res.Body.Close()
+		defer func() { _ = res.Body.Close() }()
 		body, err := io.ReadAll(io.LimitReader(res.Body, maxReplyBytes+1))
 		if err != nil {
 			return fmt.Errorf("%s: read the reply: %w", g.service, err)
@@ -53,7 +59,8 @@ func (g *Guard) HTTP(req *http.Request) (Reply, error) {
 		reply = Reply{Status: res.StatusCode, Header: res.Header, Body: body}
 		wait, stated := retryAfter(res.Header)
 		switch {
-		case res.StatusCode == http.StatusTooManyRequests, res.StatusCode == http.StatusServiceUnavailable && stated:
+		case res.StatusCode == http.StatusTooManyRequests, res.StatusCode == http.StatusServiceUnavailable && stated,
+			res.StatusCode == http.StatusForbidden && res.Header.Get("X-Ratelimit-Remain") == "0":
 			return &Deferral{Code: RateLimited, Until: time.Now().Add(min(max(wait, time.Second), maxRetryAfter))}
 		case res.StatusCode >= 500, res.StatusCode == http.StatusRequestTimeout:
 			return fmt.Errorf("%s answered %s", g.service, res.Status)
@@ -65,8 +72,8 @@ func (g *Guard) HTTP(req *http.Request) (Reply, error) {
 
 // retryAfter reads Retry-After in both of its forms, or else X-Ratelimit-Reset as Unix seconds.
 func retryAfter(h http.Header) (wait time.Duration, stated bool) {
-	if seconds, err := strconv.ParseInt(h.Get("Retry-After"), 10, 32); err == nil {
-		return time.Duration(seconds) * time.Second, true
+	if seconds, err := strconv.ParseInt(h.Get("Retry-After"), 10, 64); err == nil {
+		return time.Duration(min(max(seconds, 0), int64(maxRetryAfter/time.Second))) * time.Second, true
 	}
 	if at, err := http.ParseTime(h.Get("Retry-After")); err == nil {
 		return time.Until(at), true
