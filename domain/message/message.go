@@ -52,7 +52,7 @@ type Assignment struct {
 	// Part is set when a re-plan has split the step, and names the only part to do.
 	Part string `json:"part,omitempty"`
 	// InputSchema is set on a re-check: it is the JSON Schema that the failed step's input must meet.
-	InputSchema json.RawMessage `json:"input_schema,omitempty"`
+	InputSchema json.RawMessage `json:"input_schema,omitzero"`
 }
 
 // Outcome is how an attempt ended.

@@ -1,0 +1,187 @@
+package domain
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	jsonv2 "github.com/go-json-experiment/json"
+
+	"github.com/usher-onboarding/usher/domain/mask"
+	"github.com/usher-onboarding/usher/domain/message"
+)
+
+// TaskCommand is something that can be asked of a task.
+type TaskCommand interface {
+	decide(Task, terms) ([]Event, error)
+}
+
+// terms are what a task's workflow lays down for it.
+type terms struct {
+	rules    *Rules
+	request  StepRequested
+	stopping bool
+}
+
+func (x terms) referral(reasons ...string) TaskReferred {
+	return TaskReferred{Reasons: reasons, Decisions: x.rules.decisions(x.request, x.stopping), WaitUntil: x.request.WaitUntil}
+}
+
+// AssignTask leases a task to an agent.
+type AssignTask struct {
+	Agent       AgentID
+	Incarnation int
+	Reason      string
+	// Checksum is that of the snapshot that will be sent.
+	Checksum string
+	At       time.Time
+}
+
+func (c AssignTask) decide(t Task, x terms) ([]Event, error) {
+	if !t.Assignable() || x.request.Capability == "" || c.At.Before(t.Wait.Until) {
+		return nil, refuse("not_assignable", "task %s is not waiting for an agent", t.ID)
+	}
+	return []Event{TaskAssigned{
+		Agent: c.Agent, Incarnation: c.Incarnation, Attempt: t.Attempt + 1, Reason: c.Reason,
+		Until: c.At.Add(x.rules.Grant(x.request).TimeLimit), Sealed: Sealed{Checksum: c.Checksum},
+	}}, nil
+}
+
+// RenewLease restarts the time limit of a lease.
+type RenewLease struct {
+	Agent   AgentID
+	Attempt int
+	At      time.Time
+}
+
+func (c RenewLease) decide(t Task, x terms) ([]Event, error) {
+	if !t.heldBy(c.Agent, c.Attempt) {
+		return nil, refuse(RefusedLate, "the lease on task %s has ended", t.ID)
+	}
+	if t.Closed {
+		return nil, refuse("task_closed", "task %s has been withdrawn: stop, and report", t.ID)
+	}
+	return []Event{LeaseRenewed{Agent: c.Agent, Until: c.At.Add(x.rules.Grant(x.request).TimeLimit)}}, nil
+}
+
+func (t Task) heldBy(agent AgentID, attempt int) bool {
+	return t.Lease != nil && t.Lease.Agent == agent && t.Attempt == attempt
+}
+
+// ExpireLease ends a lease that has run out, or whose agent has failed or restarted.
+type ExpireLease struct {
+	AgentLost bool
+	At        time.Time
+}
+
+func (c ExpireLease) decide(t Task, x terms) ([]Event, error) {
+	if t.Lease == nil || !c.AgentLost && c.At.Before(t.Lease.Until) {
+		return nil, refuse("lease_open", "task %s has no lease that is due", t.ID)
+	}
+	expired := LeaseExpired{Agent: t.Lease.Agent, Attempt: t.Attempt, Reason: reasonAgentLost}
+	if c.AgentLost {
+		return []Event{expired}, nil
+	}
+	retry, deadLetter := t.afterFailure(x, reasonTimeLimit, c.At)
+	expired.Reason, expired.Retry = reasonTimeLimit, &retry
+	return append([]Event{expired}, deadLetter...), nil
+}
+
+// afterFailure returns the next retry, or else the dead letter. A closed task has neither.
+func (t Task) afterFailure(x terms, code string, at time.Time) (Retry, []Event) {
+	if t.Closed {
+		return Retry{}, nil
+	}
+	retry := x.rules.Policy.retry(t.Failures+1, at)
+	if retry.At.IsZero() {
+		return retry, []Event{TaskDeadLettered{Code: code, Failures: t.Failures + 1}}
+	}
+	return retry, nil
+}
+
+// The parts of the state that people write.
+const (
+	pathDecisions = "decisions"
+	pathQuestion  = "question"
+)
+
+// DecideTask is a person's answer to a task in the manager's queue.
+type DecideTask struct {
+	Decision Decision
+	By       string
+	Reason   string
+	// Question is what RequestInfo sends to the client. If it is empty, the reason is sent.
+	Question string
+	At       time.Time
+}
+
+func (c DecideTask) decide(t Task, x terms) ([]Event, error) {
+	switch {
+	case t.Result != nil && t.Result.Facts.By != "":
+		return nil, refuse("already_decided", "%s has already decided this: %s", t.Result.Facts.By, t.Result.Facts.Decision)
+	case !t.WithPerson():
+		return nil, refuse("not_open", "this review is no longer open")
+	case !slices.Contains(t.Referral.Decisions, c.Decision):
+		return nil, &Refusal{Code: "wrong_decision", Field: "decision", Message: fmt.Sprintf("this review takes one of %v", t.Referral.Decisions)}
+	case strings.TrimSpace(c.Reason) == "":
+		return nil, &Refusal{Code: "no_reason", Field: "reason", Message: "every decision needs a reason"}
+	case c.By == "":
+		return nil, errors.New("a decision must name its person")
+	}
+	c.Reason, _ = mask.Text(c.Reason)
+	delta, err := c.delta(x.request)
+	if err != nil {
+		return nil, err
+	}
+	if c.Decision == Complete {
+		delta = mergePatches(State(t.Referral.Sealed.Delta), delta)
+	}
+	sealed := sealDelta(delta)
+	sealed.Text = c.Reason
+	return []Event{TaskDecided{Decision: c.Decision, By: c.By, Sealed: sealed}}, nil
+}
+
+// delta records the decision in the state, where later steps and people can read it.
+func (c DecideTask) delta(req StepRequested) (State, error) {
+	type note struct {
+		Decision Decision  `json:"decision"`
+		By       string    `json:"by"`
+		Reason   string    `json:"reason"`
+		At       time.Time `json:"at"`
+	}
+	key := req.Step
+	if req.Purpose == PurposeOverdue {
+		key += ":overdue"
+	} else if req.Undo {
+		key += ":undo"
+	}
+	delta := struct {
+		Decisions map[string]note `json:"decisions"`
+		Question  string          `json:"question,omitempty"`
+	}{Decisions: map[string]note{key: {c.Decision, c.By, c.Reason, c.At}}}
+	if c.Decision == RequestInfo {
+		if delta.Question, _ = mask.Text(c.Question); strings.TrimSpace(delta.Question) == "" {
+			delta.Question = c.Reason
+		}
+	}
+	return jsonv2.Marshal(delta)
+}
+
+// mergePatches joins two deltas that touch different top-level members, keeping their nulls.
+func mergePatches(a, b State) State { return join(append(members(a), members(b)...)) }
+
+func sealDelta(delta State) Sealed {
+	return Sealed{Delta: []byte(delta), Checksum: message.Checksum(delta)}
+}
+
+// TakeOverTask moves a task that waits for an agent to the manager's queue.
+type TakeOverTask struct{}
+
+func (TakeOverTask) decide(t Task, x terms) ([]Event, error) {
+	if !t.Assignable() || x.request.Capability == "" {
+		return nil, refuse("not_assignable", "task %s is not waiting for an agent", t.ID)
+	}
+	return []Event{x.referral(ReasonManualStep, ReasonSLABreached)}, nil
+}

@@ -1,0 +1,39 @@
+package domain
+
+import "slices"
+
+// unwind takes a rejected or cancelled workflow to its end. Nothing is undone while any task is open, because
+// its effect could land after the undo.
+func (w Workflow) unwind() []Event {
+	if slices.ContainsFunc(w.Requests, func(r *Request) bool { return r.open() && r.Purpose != PurposeOverdue }) {
+		return nil
+	}
+	step := w.nextUndo()
+	if step == nil {
+		if slices.ContainsFunc(w.Requests, (*Request).open) {
+			return nil
+		}
+		return []Event{WorkflowEnded{Status: w.Stopping}}
+	}
+	switch last := w.round(step.Name); {
+	case !last[0].Undo:
+		return w.work(step, step.Undo, reasonUndo)
+	case last.decided(TryAgain):
+		return w.work(step, step.Undo, reasonRetryByPerson)
+	}
+	return w.person(step, PurposeEscalation, ReasonUndoFailed)
+}
+
+// nextUndo returns the latest step that was ever assigned and has not been undone, or nil.
+func (w Workflow) nextUndo() *Step {
+	for _, r := range slices.Backward(w.Requests) {
+		if r.Purpose != PurposeWork || r.Undo || !r.touched {
+			continue
+		}
+		step := w.Rules.steps[r.Step]
+		if last := w.round(r.Step); step.Undo != "" && (!last[0].Undo || !last.succeeded()) {
+			return step
+		}
+	}
+	return nil
+}

@@ -1,0 +1,231 @@
+package domain
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/usher-onboarding/usher/domain/mask"
+)
+
+// Status is where a workflow stands.
+type Status string
+
+// The statuses. The last three are final.
+const (
+	Running          Status = "running"
+	NeedsReview      Status = "needs_review"
+	WaitingForClient Status = "waiting_for_client"
+	Completed        Status = "completed"
+	Rejected         Status = "rejected"
+	Cancelled        Status = "cancelled"
+)
+
+// Workflow is the fold of a workflow's stream. It holds clear facts only.
+type Workflow struct {
+	ID    WorkflowID
+	Head  Head
+	Rules *Rules
+	// Start is the first event, without its sealed part.
+	Start              WorkflowStarted
+	StartedAt, EndedAt time.Time
+	// Requests holds every task that was ever requested, in order.
+	Requests []*Request
+	// Stopping is the status with which the workflow will end, once it has been rejected or cancelled.
+	Stopping Status
+	Ended    Status
+	Clocks   []Clock
+	// PausedAt is set while the clocks stand still for the client.
+	PausedAt time.Time
+
+	// verdict is the status that a person has asked for, by rejecting or cancelling.
+	verdict Status
+	// asked is set from a reviewer's request for information until its mail is requested.
+	asked bool
+	// conditions holds the answer for each step whose condition has been evaluated.
+	conditions map[string]bool
+	skipped    []string
+}
+
+// Request is a task as its workflow knows it.
+type Request struct {
+	StepRequested
+	Withdrawn bool
+	Ending    Ending
+	Facts     Facts
+
+	// touched says that the task may have had an effect.
+	touched bool
+	// silent says that the client did not answer this review in time.
+	silent bool
+}
+
+// Ending is how a task ended, as far as its workflow has seen.
+type Ending int
+
+// The endings.
+const (
+	StillOpen Ending = iota
+	EndedAccepted
+	EndedFailed
+	EndedClosed
+)
+
+// Evolve returns the workflow after an event that was recorded at the given time.
+func (w Workflow) Evolve(event Event, at time.Time) Workflow {
+	switch e := event.(type) {
+	case WorkflowStarted:
+		e.Sealed = Sealed{}
+		w.Start, w.StartedAt, w.Clocks = e, at, startClocks(e.Deadlines)
+	case CancellationRequested:
+		if w.verdict == "" {
+			w.verdict = Cancelled
+		}
+	case ConditionEvaluated:
+		conditions := map[string]bool{e.Step: e.Holds}
+		maps.Copy(conditions, w.conditions)
+		w.conditions = conditions
+	case StepAccepted:
+		w = w.settle(e.Task, at, func(r *Request) { r.Ending, r.Facts, r.touched = EndedAccepted, e.Facts, true })
+		w.asked = w.asked || e.Facts.Decision == RequestInfo
+		if e.Facts.Decision == Reject && w.verdict == "" {
+			w.verdict = Rejected
+		}
+	case StepFailed:
+		w = w.settle(e.Task, at, func(r *Request) { r.Ending, r.touched = EndedFailed, true })
+	case StepClosed:
+		w = w.settle(e.Task, at, func(r *Request) { r.Ending, r.touched = EndedClosed, e.Assigned })
+	case SLAAtRisk:
+		w = w.withClock(e.Stage, func(c *Clock) { c.AtRisk = true })
+	case SLABreached:
+		w = w.withClock(e.Stage, func(c *Clock) { c.AtRisk, c.Missed, c.breached = true, true, true })
+	case ClientWaitExpired:
+		w = w.withRequest(e.Task, func(r *Request) { r.silent = true })
+	case StepRequested:
+		w.Requests = append(slices.Clip(w.Requests), &Request{StepRequested: e})
+		w.asked = w.asked && !slices.Contains(e.Reasons, reasonInfoRequested)
+		if !e.WaitUntil.IsZero() && w.PausedAt.IsZero() {
+			w.PausedAt = at
+		}
+	case StepSkipped:
+		w.skipped = append(slices.Clip(w.skipped), e.Step)
+	case StepWithdrawn:
+		w = w.withRequest(e.Task, func(r *Request) { r.Withdrawn = true })
+	case WorkflowStopping:
+		w.Stopping = e.Status
+	case WorkflowEnded:
+		w.Ended, w.EndedAt = e.Status, at
+	}
+	return w
+}
+
+func (w Workflow) index(id TaskID) int {
+	return slices.IndexFunc(w.Requests, func(r *Request) bool { return r.Task == id })
+}
+
+func (w Workflow) withRequest(id TaskID, change func(*Request)) Workflow {
+	if i := w.index(id); i >= 0 {
+		changed := *w.Requests[i]
+		change(&changed)
+		w.Requests = slices.Clone(w.Requests)
+		w.Requests[i] = &changed
+	}
+	return w
+}
+
+func (w Workflow) settle(id TaskID, at time.Time, change func(*Request)) Workflow {
+	w = w.withRequest(id, change)
+	if i := w.index(id); i >= 0 && w.Requests[i].Purpose == PurposeOverdue {
+		w = w.rearm(w.Requests[i].Step, at)
+	}
+	if !w.PausedAt.IsZero() && !slices.ContainsFunc(w.Requests, (*Request).waitsForClient) {
+		w = w.resume(at)
+	}
+	return w
+}
+
+func (r *Request) open() bool           { return r.Ending == StillOpen }
+func (r *Request) waitsForClient() bool { return r.open() && !r.WaitUntil.IsZero() }
+
+// Priority returns the workflow's place in the queues.
+func (w Workflow) Priority() Priority {
+	if slices.ContainsFunc(w.Clocks, func(c Clock) bool { return c.AtRisk && w.running(c.Stage) }) {
+		return PriorityAtRisk
+	}
+	return w.Start.Priority
+}
+
+// StartWorkflow opens a workflow.
+type StartWorkflow struct {
+	Client   ClientID
+	Source   string
+	Priority Priority
+	// Tier names one of the policy's service levels, or is empty for none.
+	Tier string
+	// State is the first state, not yet masked.
+	State []byte
+	At    time.Time
+}
+
+// Begin decides a workflow's first events. Card and account numbers in the state are masked and flagged.
+func (w Workflow) Begin(c StartWorkflow) ([]Event, error) {
+	if !w.StartedAt.IsZero() {
+		return nil, refuse("already_started", "workflow %s has already started", w.ID)
+	}
+	policy := w.Rules.Policy
+	tier, known := policy.Tiers[c.Tier]
+	if !known && c.Tier != "" {
+		tiers := strings.Join(slices.Sorted(maps.Keys(policy.Tiers)), ", ")
+		return nil, &Refusal{Code: "unknown_tier", Field: "sla_tier", Message: "the policy has no such tier; it has " + tiers}
+	}
+	masked, payment, err := mask.JSON(c.State)
+	if err != nil {
+		return nil, fmt.Errorf("mask the first state: %w", err)
+	}
+	state, err := NewState(masked)
+	if err != nil {
+		return nil, err
+	}
+	started := WorkflowStarted{
+		Playbook: w.Rules.Playbook.Name, PlaybookHash: w.Rules.hashes[0], PolicyHash: w.Rules.hashes[1],
+		Client: c.Client, Source: c.Source, Priority: c.Priority,
+		Tier: c.Tier, Deadlines: policy.deadlines(tier, c.At), Sealed: sealDelta(state),
+	}
+	if payment {
+		started.Flags = []string{ReasonPaymentData}
+	}
+	return w.React(started, c.At), nil
+}
+
+// CancelWorkflow is a person's wish to stop a workflow.
+type CancelWorkflow struct {
+	By, Reason string
+	At         time.Time
+}
+
+// Cancel decides a cancellation. Cancelling again changes nothing.
+func (w Workflow) Cancel(c CancelWorkflow) ([]Event, error) {
+	switch {
+	case w.Stopping == Cancelled:
+		return nil, nil
+	case w.Ended != "":
+		return nil, refuse("ended", "it has already ended as %s", w.Ended)
+	case w.Stopping != "":
+		return nil, refuse("ended", "it has already been %s, and is being undone", w.Stopping)
+	}
+	reason, _ := mask.Text(c.Reason)
+	return w.React(CancellationRequested{By: c.By, Sealed: Sealed{Text: reason}}, c.At), nil
+}
+
+// Confidence returns the lowest confidence that an accepted result has reported.
+func (w Workflow) Confidence() float64 {
+	lowest := 1.0
+	for _, r := range w.Requests {
+		if r.Ending == EndedAccepted {
+			lowest = min(lowest, r.Facts.Confidence)
+		}
+	}
+	return lowest
+}
