@@ -1,0 +1,187 @@
+// Package sqlite keeps the log and the keys in SQLite files, in WAL mode with an fsync at every commit.
+package sqlite
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"time"
+
+	"github.com/usher-onboarding/usher/domain"
+	"github.com/usher-onboarding/usher/eventstore"
+	"github.com/usher-onboarding/usher/eventstore/internal/tail"
+	"github.com/usher-onboarding/usher/internal/groupcommit"
+	"github.com/usher-onboarding/usher/internal/sqldb"
+)
+
+// Log is an eventstore.Store in one file. Several processes may have it open.
+type Log struct {
+	db    *sqldb.DB
+	group *groupcommit.Group[*appendList]
+	tail  tail.Tail
+}
+
+// appendList is one caller's share of a commit.
+type appendList struct {
+	appends  []eventstore.Append
+	conflict error
+}
+
+// Option changes how a file is opened.
+type Option func(*options)
+
+type options struct{ readOnly bool }
+
+// ReadOnly opens a file that exists, and makes every write fail.
+func ReadOnly() Option { return func(o *options) { o.readOnly = true } }
+
+func open(ctx context.Context, path string, kind sqldb.Kind, opts []Option) (*sqldb.DB, error) {
+	var o options
+	for _, apply := range opts {
+		apply(&o)
+	}
+	if o.readOnly {
+		return sqldb.ReadSQLite(ctx, path, kind)
+	}
+	return sqldb.OpenSQLite(ctx, path, kind)
+}
+
+// OpenLog opens the log at path, creating it if need be.
+func OpenLog(ctx context.Context, path string, opts ...Option) (*Log, error) {
+	db, err := open(ctx, path, sqldb.Log, opts)
+	if err != nil {
+		return nil, err
+	}
+	l := &Log{db: db}
+	l.group = groupcommit.Start(l.commit)
+	return l, nil
+}
+
+// Close waits for the commit under way, and closes the file.
+func (l *Log) Close() error {
+	l.group.Close()
+	return l.db.Close()
+}
+
+// Append implements eventstore.Store. The appends share one commit, with each other and with other callers'.
+func (l *Log) Append(ctx context.Context, appends ...eventstore.Append) error {
+	for _, a := range appends {
+		if err := a.Check(); err != nil {
+			return err
+		}
+	}
+	if len(appends) == 0 {
+		return nil
+	}
+	list := &appendList{appends: appends}
+	if err := l.group.Write(ctx, list); err != nil {
+		return fmt.Errorf("append to %s: %w", appends[0].Stream, err)
+	}
+	return list.conflict
+}
+
+const columns = "position, id, stream, version, type, schema, time_us, actor, workflow, cause, clear, sealed, prev_hash, hash"
+
+func (l *Log) commit(lists []*appendList) error {
+	ctx := context.Background() // a commit serves many callers, and belongs to none
+	var w writer
+	err := l.db.Write(ctx, func(tx *sql.Tx) (err error) {
+		if w.last, err = lastRow(ctx, tx); err != nil {
+			return err
+		}
+		// The transaction closes its statements.
+		if w.version, err = tx.PrepareContext(ctx, "SELECT coalesce(max(version), 0) FROM events WHERE stream = ?"); err != nil {
+			return err
+		}
+		if w.insert, err = tx.PrepareContext(ctx, "INSERT INTO events ("+columns+") VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?)"); err != nil {
+			return err
+		}
+		for _, list := range lists {
+			if err := w.write(ctx, list); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if err == nil && len(w.written) > 0 {
+		l.tail.Add(w.last-int64(len(w.written))+1, w.written)
+	}
+	return err
+}
+
+// writer is one commit in the making.
+type writer struct {
+	version, insert *sql.Stmt
+	last            int64
+	written         []eventstore.Record
+}
+
+// write stops at a list's first conflict, and keeps the appends before it.
+func (w *writer) write(ctx context.Context, list *appendList) error {
+	for _, a := range list.appends {
+		var version int64
+		if err := w.version.QueryRowContext(ctx, string(a.Stream)).Scan(&version); err != nil {
+			return err
+		}
+		if version != a.Expected {
+			list.conflict = &eventstore.ConflictError{Stream: a.Stream, Expected: a.Expected}
+			return nil
+		}
+		for _, r := range a.Records {
+			w.last++
+			if _, err := w.insert.ExecContext(ctx, w.last, r.ID, string(r.Stream), r.Version, r.Type, r.Schema, r.Time.UnixMicro(),
+				r.Actor, string(r.Workflow), r.Cause, r.Clear, r.Sealed, r.Prev[:], r.Hash[:]); err != nil {
+				return err
+			}
+			r.Position = tail.Position(w.last)
+			w.written = append(w.written, r)
+		}
+	}
+	return nil
+}
+
+func lastRow(ctx context.Context, db sqldb.Querier) (int64, error) {
+	rows, err := sqldb.Collect(ctx, db, sqldb.One[int64], "SELECT coalesce(max(position), 0) FROM events")
+	if err != nil {
+		return 0, err
+	}
+	return rows[0], nil
+}
+
+// ReadStream implements eventstore.Store.
+func (l *Log) ReadStream(ctx context.Context, stream domain.Stream, after int64) ([]eventstore.Record, error) {
+	return sqldb.Collect(ctx, l.db.Reader, scanRecord, "SELECT "+columns+" FROM events WHERE stream = ? AND version > ? ORDER BY version", string(stream), after)
+}
+
+// ReadAll implements eventstore.Store.
+func (l *Log) ReadAll(ctx context.Context, after eventstore.Position, limit int) ([]eventstore.Record, error) {
+	n, err := tail.Number(after)
+	if err != nil {
+		return nil, err
+	}
+	return sqldb.Collect(ctx, l.db.Reader, scanRecord, "SELECT "+columns+" FROM events WHERE position > ? ORDER BY position LIMIT ?", n, max(limit, 0))
+}
+
+// Follow implements eventstore.Store.
+func (l *Log) Follow(ctx context.Context, after eventstore.Position, handle func([]eventstore.Record) error) error {
+	return l.tail.Follow(ctx, l, after, handle)
+}
+
+// Head implements eventstore.Store.
+func (l *Log) Head(ctx context.Context) (eventstore.Position, error) {
+	n, err := lastRow(ctx, l.db.Reader)
+	return tail.Position(n), err
+}
+
+func scanRecord(rows *sql.Rows, r *eventstore.Record) error {
+	var (
+		position, micros int64
+		prev, hash       sql.RawBytes
+	)
+	err := rows.Scan(&position, &r.ID, (*string)(&r.Stream), &r.Version, &r.Type, &r.Schema, &micros,
+		&r.Actor, (*string)(&r.Workflow), &r.Cause, &r.Clear, &r.Sealed, &prev, &hash)
+	r.Position, r.Time = tail.Position(position), time.UnixMicro(micros).UTC()
+	copy(r.Prev[:], prev)
+	copy(r.Hash[:], hash)
+	return err
+}

@@ -1,0 +1,80 @@
+// Package groupcommit lets concurrent writers share one commit, and so one fsync.
+package groupcommit
+
+import (
+	"context"
+	"errors"
+)
+
+// maxGroup bounds the size of a commit, and with it the wait of the first writer in it.
+const maxGroup = 512
+
+// ErrClosed is returned for a write to a closed Group.
+var ErrClosed = errors.New("the database is closed")
+
+// Group gathers the writes that arrive while the commit before them is under way. It never waits to fill a group.
+type Group[T any] struct {
+	writes     chan write[T]
+	stop, done chan struct{}
+}
+
+type write[T any] struct {
+	item   T
+	result chan error
+}
+
+// Start runs a Group until Close. commit writes its items in one transaction; an error from it fails them all.
+func Start[T any](commit func(items []T) error) *Group[T] {
+	g := &Group[T]{writes: make(chan write[T]), stop: make(chan struct{}), done: make(chan struct{})}
+	go func() {
+		defer close(g.done)
+		for {
+			select {
+			case <-g.stop:
+				return
+			case first := <-g.writes:
+				g.flush(first, commit)
+			}
+		}
+	}()
+	return g
+}
+
+func (g *Group[T]) flush(first write[T], commit func([]T) error) {
+	items, results := []T{first.item}, []chan error{first.result}
+	for more := true; more && len(items) < maxGroup; {
+		select {
+		case w := <-g.writes:
+			items, results = append(items, w.item), append(results, w.result)
+		default:
+			more = false
+		}
+	}
+	err := commit(items)
+	for _, result := range results {
+		result <- err
+	}
+}
+
+// Write returns when the item's commit has ended. The context counts only until the item is taken, so that a
+// cancelled caller never has to guess whether it wrote.
+func (g *Group[T]) Write(ctx context.Context, item T) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	w := write[T]{item: item, result: make(chan error, 1)}
+	select {
+	case g.writes <- w:
+		return <-w.result
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-g.stop:
+		return ErrClosed
+	}
+}
+
+// Close waits for the commit under way, and refuses later writes.
+func (g *Group[T]) Close() {
+	close(g.stop)
+	<-g.done
+}

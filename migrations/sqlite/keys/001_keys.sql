@@ -1,0 +1,20 @@
+-- +goose Up
+CREATE TABLE keys (
+    id       TEXT PRIMARY KEY,
+    material BLOB NOT NULL
+) WITHOUT ROWID;
+
+-- Bearer tokens, by their SHA-256.
+CREATE TABLE tokens (
+    hash       BLOB PRIMARY KEY,
+    name       TEXT    NOT NULL UNIQUE,
+    role       TEXT    NOT NULL,
+    agent_role TEXT    NOT NULL,
+    created_us INTEGER NOT NULL
+);
+
+-- How far each reader with outside effects has come. A rebuild of the views leaves these alone.
+CREATE TABLE checkpoints (
+    reader   TEXT PRIMARY KEY,
+    position TEXT NOT NULL
+);
