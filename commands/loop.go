@@ -1,0 +1,198 @@
+package commands
+
+import (
+	"context"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/usher-onboarding/usher/domain"
+	"github.com/usher-onboarding/usher/domain/dispatch"
+	"github.com/usher-onboarding/usher/eventstore"
+)
+
+const (
+	// maxSleep bounds a wait, so that a step of the system clock or a parked workflow is never overlooked for long.
+	maxSleep = time.Second
+	// errorPause is the wait after a turn that the store failed.
+	errorPause = 500 * time.Millisecond
+)
+
+// loop is the control loop. It works in turns: it hears what has been committed, takes reports, does whatever each
+// history lacks, assigns what it can, and commits all of that at once. A turn is a function of its inputs and the
+// time, which is what lets a simulation drive it. Apart from the fields marked shared, one goroutine owns it.
+type loop struct {
+	*Service
+	board *dispatch.Board
+	// position is the last record heard.
+	position eventstore.Position
+	// dirty workflows may lack something. Stale workflows and agents must be read again before anything else.
+	dirty, stale set[domain.WorkflowID]
+	staleAgents  set[domain.AgentID]
+	// parked holds, for each workflow that cannot be read, when to try again.
+	parked map[domain.WorkflowID]time.Time
+	// unsent holds the leases whose assignment has yet to be published.
+	unsent []lease
+
+	// Shared.
+	offers  chan *offer
+	ready   chan struct{}
+	backlog atomic.Int64
+	agents  atomic.Pointer[[]domain.Agent]
+}
+
+// offer is a report on its way through the loop, so that it shares a commit with what follows from it.
+type offer struct {
+	report domain.ReportTask
+	// taken is set before done is closed.
+	taken bool
+	done  chan struct{}
+}
+
+func newLoop(s *Service) *loop {
+	l := &loop{
+		Service: s, board: dispatch.NewBoard(), parked: map[domain.WorkflowID]time.Time{},
+		offers: make(chan *offer), ready: make(chan struct{}),
+	}
+	l.agents.Store(new([]domain.Agent))
+	return l
+}
+
+// offer reports whether the loop has made a report durable. If not, the caller must see to it.
+func (l *loop) offer(ctx context.Context, report domain.ReportTask) bool {
+	select {
+	case <-l.ready:
+	default:
+		return false
+	}
+	o := &offer{report: report, done: make(chan struct{})}
+	select {
+	case l.offers <- o:
+		<-o.done
+		return o.taken
+	case <-ctx.Done():
+		return false
+	}
+}
+
+// knownAgent returns a live agent as the loop last saw it, or else one with nothing but its id.
+func (l *loop) knownAgent(id domain.AgentID) domain.Agent {
+	agents := *l.agents.Load()
+	if i := slices.IndexFunc(agents, func(a domain.Agent) bool { return a.ID == id }); i >= 0 {
+		return agents[i]
+	}
+	return domain.Agent{ID: id}
+}
+
+func (l *loop) run(ctx context.Context) error {
+	heard := make(chan []eventstore.Record)
+	g, ctx := errgroup.WithContext(ctx)
+	after := l.position
+	g.Go(func() error {
+		for ctx.Err() == nil {
+			err := l.journal.Follow(ctx, after, func(records []eventstore.Record) error {
+				select {
+				case heard <- records:
+					after = records[len(records)-1].Position
+					return nil
+				case <-ctx.Done():
+					return ctx.Err()
+				}
+			})
+			l.pause(ctx, "the control loop cannot follow the log", err)
+		}
+		return nil
+	})
+	close(l.ready)
+	for timer := time.NewTimer(0); ctx.Err() == nil; timer.Reset(l.sleep()) {
+		offers := l.gather(ctx, timer.C, heard)
+		err := l.turn(ctx, offers)
+		for _, o := range offers {
+			close(o.done)
+		}
+		if err != nil && !is[*eventstore.ConflictError](err) {
+			l.pause(ctx, "the control loop cannot use the log", err)
+		}
+	}
+	return g.Wait()
+}
+
+// gather waits for something to happen, and then takes all that is ready.
+func (l *loop) gather(ctx context.Context, wake <-chan time.Time, heard <-chan []eventstore.Record) (offers []*offer) {
+	select {
+	case o := <-l.offers:
+		offers = append(offers, o)
+	case records := <-heard:
+		l.hear(ctx, records)
+	case <-wake:
+	case <-ctx.Done():
+	}
+	for l.dirty.len() < maxPerTurn && len(offers) < maxPerTurn {
+		select {
+		case o := <-l.offers:
+			offers = append(offers, o)
+		case records := <-heard:
+			l.hear(ctx, records)
+		default:
+			return offers
+		}
+	}
+	return offers
+}
+
+func (l *loop) sleep() time.Duration {
+	if l.dirty.len()+l.stale.len()+l.staleAgents.len() > 0 {
+		return 0
+	}
+	now := l.now()
+	if wake := l.board.Wake(now); !wake.IsZero() {
+		return min(wake.Sub(now), maxSleep)
+	}
+	return maxSleep
+}
+
+func (l *loop) pause(ctx context.Context, what string, err error) {
+	if ctx.Err() != nil {
+		return
+	}
+	l.cfg.Log.Error(what+", and will try again", "error", err)
+	select {
+	case <-time.After(errorPause):
+	case <-ctx.Done():
+	}
+}
+
+// set keeps its members in the order of their adding, so that the loop's work never depends on a map's order.
+type set[K comparable] struct {
+	order []K
+	has   map[K]bool
+}
+
+func (s *set[K]) add(k K) {
+	if s.has == nil {
+		s.has = map[K]bool{}
+	}
+	if !s.has[k] {
+		s.has[k], s.order = true, append(s.order, k)
+	}
+}
+
+func (s *set[K]) len() int { return len(s.order) }
+
+// drain hands up to limit members to do, and keeps the one that fails and those behind it.
+func (s *set[K]) drain(limit int, do func(K) error) error {
+	for ; len(s.order) > 0 && limit != 0; limit-- {
+		k := s.order[0]
+		if err := do(k); err != nil {
+			return err
+		}
+		delete(s.has, k)
+		s.order = s.order[1:]
+	}
+	return nil
+}
+
+// all is the limit with which drain takes every member.
+const all = -1

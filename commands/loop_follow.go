@@ -1,0 +1,180 @@
+package commands
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/usher-onboarding/usher/domain"
+	"github.com/usher-onboarding/usher/eventstore"
+)
+
+const (
+	catchUpPage = 1000
+	// parkedRetry is how often a parked workflow is read again, so that it goes on by itself once it is mended.
+	parkedRetry = time.Minute
+)
+
+// load reads the open work and all that has happened since. Until then the loop must not act, because it would
+// count each agent's load too low.
+func (l *loop) load(ctx context.Context) error {
+	workflows, agents, position, err := l.cfg.OpenWork.Open(ctx)
+	if err != nil {
+		return err
+	}
+	l.position = position
+	for _, id := range workflows {
+		l.stale.add(id)
+	}
+	for _, id := range agents {
+		l.staleAgents.add(id)
+	}
+	if err := l.catchUp(ctx); err != nil {
+		return err
+	}
+	if err := l.reload(ctx); err != nil {
+		return err
+	}
+	// A crash may have come between an assignment's append and its sending.
+	now := l.now()
+	for _, id := range l.dirty.order {
+		if c, ok := l.memory.get(id); ok {
+			l.board.Track(c, now)
+			l.unsent = append(l.unsent, openLeases(c)...)
+		}
+	}
+	l.backlog.Store(int64(l.board.Backlog()))
+	return nil
+}
+
+func (l *loop) catchUp(ctx context.Context) error {
+	for {
+		records, err := l.journal.ReadAll(ctx, l.position, catchUpPage)
+		if err != nil {
+			return err
+		}
+		l.hear(ctx, records)
+		if len(records) < catchUpPage {
+			return nil
+		}
+	}
+}
+
+// hear folds committed records into memory. Whatever it cannot fold it marks stale, so it never fails.
+func (l *loop) hear(ctx context.Context, records []eventstore.Record) {
+	for i := range records {
+		r := &records[i]
+		l.position = r.Position
+		switch kind, id := r.Stream.Split(); kind {
+		case domain.KindAgent:
+			l.staleAgents.add(domain.AgentID(id))
+		case domain.KindWorkflow, domain.KindTask:
+			l.hearCase(ctx, domain.TaskID(id).Workflow(), r)
+		}
+	}
+}
+
+func (l *loop) hearCase(ctx context.Context, id domain.WorkflowID, r *eventstore.Record) {
+	c, open := l.memory.get(id)
+	if !open {
+		if r.Stream != id.Stream() || r.Version != 1 {
+			return // it has ended, or is parked or stale
+		}
+		c = domain.NewCase(id, nil)
+	}
+	head := c.Head(r.Stream)
+	if r.Version <= head.Version || l.stale.has[id] {
+		return // the loop's own commit, or one that a reload sees
+	}
+	event, err := l.journal.Next(ctx, head, r)
+	if err == nil {
+		c, err = l.journal.Apply(ctx, c, event)
+	}
+	if err != nil {
+		l.stale.add(id)
+		return
+	}
+	l.memory.put(c)
+	l.dirty.add(id)
+}
+
+// reload reads the stale agents and workflows from the log.
+func (l *loop) reload(ctx context.Context) error {
+	if len(l.parked) > 0 {
+		now := l.now()
+		for _, id := range slices.Sorted(maps.Keys(l.parked)) {
+			if !now.Before(l.parked[id]) {
+				l.stale.add(id)
+			}
+		}
+	}
+	if l.staleAgents.len() > 0 {
+		if err := l.staleAgents.drain(all, func(id domain.AgentID) error { return l.reloadAgent(ctx, id) }); err != nil {
+			return err
+		}
+		l.agents.Store(new(l.board.Agents()))
+	}
+	return l.stale.drain(all, func(id domain.WorkflowID) error {
+		c, err := l.Case(ctx, id)
+		if corrupt, ok := errors.AsType[*eventstore.CorruptError](err); ok {
+			return l.park(ctx, id, corrupt)
+		} else if errors.Is(err, domain.ErrNotFound) {
+			return l.park(ctx, id, &eventstore.CorruptError{Stream: id.Stream(), Version: 1, Code: "missing_record", Detail: "it is missing"})
+		} else if err != nil {
+			return err
+		}
+		delete(l.parked, id)
+		l.memory.put(c)
+		l.dirty.add(id)
+		return nil
+	})
+}
+
+func (l *loop) reloadAgent(ctx context.Context, id domain.AgentID) error {
+	known, _ := l.board.Agent(id)
+	agent, err := l.journal.RefreshAgent(ctx, known)
+	corrupt, unreadable := errors.AsType[*eventstore.CorruptError](err)
+	if unreadable {
+		err = l.reportParked(ctx, "", corrupt)
+	}
+	if err != nil {
+		return err
+	}
+	if unreadable || agent.Status == domain.Terminated {
+		l.board.RemoveAgent(id)
+	} else {
+		l.board.SetAgent(agent)
+	}
+	for _, workflow := range l.board.HeldBy(id) {
+		l.dirty.add(workflow)
+	}
+	return nil
+}
+
+// park sets a workflow aside, so that one bad record stops nothing else.
+func (l *loop) park(ctx context.Context, id domain.WorkflowID, corrupt *eventstore.CorruptError) error {
+	if _, already := l.parked[id]; !already {
+		if err := l.reportParked(ctx, id, corrupt); err != nil {
+			return err
+		}
+	}
+	l.parked[id] = l.now().Add(parkedRetry)
+	l.memory.forget(id)
+	l.board.Forget(id)
+	return nil
+}
+
+func (l *loop) reportParked(ctx context.Context, id domain.WorkflowID, corrupt *eventstore.CorruptError) error {
+	l.cfg.Log.Error("a stream is parked until its record is restored", "error", corrupt)
+	parked := domain.StreamParked{Stream: corrupt.Stream, Version: corrupt.Version, Reason: corrupt.Code}
+	return l.recordIncident(ctx, fmt.Sprint(id, parked), id, parked)
+}
+
+// lost reports whether the agent that took a lease can no longer be working on it.
+func (l *loop) lost(lease domain.Lease) bool {
+	agent, alive := l.board.Agent(lease.Agent)
+	return !alive || lease.Incarnation <= agent.Incarnation && !agent.Honours(lease)
+}

@@ -1,0 +1,198 @@
+package commands
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/usher-onboarding/usher/domain"
+	"github.com/usher-onboarding/usher/domain/message"
+	"github.com/usher-onboarding/usher/eventstore"
+)
+
+const (
+	// maxPerTurn bounds the workflows that one turn attends to, and so the size of its commit.
+	maxPerTurn = 1000
+	// maxActs is far more than a sound history can lack at one time.
+	maxActs = 2000
+)
+
+// batch is the work of one turn.
+type batch struct {
+	*loop
+	at      time.Time
+	changes map[domain.WorkflowID]*change
+	touched []domain.WorkflowID
+	// appends keeps the order across workflows: the report that frees a slot comes before the assignment that fills
+	// it, so no prefix shows an agent above its ceiling.
+	appends []eventstore.Append
+	taken   []*offer
+	leases  []lease
+}
+
+// turn does one round of work, and commits it as one ordered list. After an error, everything that it touched is
+// stale, since any prefix of the list may have survived.
+func (l *loop) turn(ctx context.Context, offers []*offer) error {
+	if err := l.reload(ctx); err != nil {
+		return err
+	}
+	b := &batch{loop: l, at: l.now(), changes: map[domain.WorkflowID]*change{}}
+	err := b.decide(ctx, offers)
+	if err == nil {
+		err = l.journal.Append(ctx, b.appends...)
+	}
+	l.unsent = append(l.unsent, b.leases...)
+	l.backlog.Store(int64(l.board.Backlog()))
+	if err != nil {
+		for _, id := range b.touched {
+			l.stale.add(id)
+		}
+		return err
+	}
+	for _, c := range b.changes {
+		l.memory.put(c.Case)
+	}
+	for _, o := range b.taken {
+		o.taken = true
+	}
+	l.send()
+	return nil
+}
+
+func (b *batch) decide(ctx context.Context, offers []*offer) error {
+	for _, o := range offers {
+		b.take(ctx, o)
+	}
+	for id, due := b.board.PopDue(b.at); due; id, due = b.board.PopDue(b.at) {
+		b.dirty.add(id)
+	}
+	if err := b.dirty.drain(maxPerTurn, func(id domain.WorkflowID) error { return b.attend(ctx, id) }); err != nil {
+		return err
+	}
+	if b.dirty.len() > 0 {
+		return nil // the board is not yet true, so nothing is assigned from it
+	}
+	if err := b.assign(ctx); err != nil {
+		return err
+	}
+	return b.terminateDrained(ctx)
+}
+
+// change returns the turn's change to an open workflow, or nil if the workflow is not open.
+func (b *batch) change(id domain.WorkflowID) *change {
+	if b.changes[id] == nil {
+		c, open := b.memory.get(id)
+		if !open {
+			return nil
+		}
+		b.changes[id], b.touched = b.begin(c, b.at), append(b.touched, id)
+	}
+	return b.changes[id]
+}
+
+func (b *batch) collect(c *change) {
+	b.appends, c.appends = append(b.appends, c.appends...), c.appends[:0]
+}
+
+// take accepts a plain report. Any other is left to its caller, who reads the log afresh.
+func (b *batch) take(ctx context.Context, o *offer) {
+	c := b.change(o.report.Task.Workflow())
+	if c == nil {
+		return
+	}
+	o.report.At = b.at
+	before := c.Case
+	if err := c.decide(ctx, string(o.report.Agent), o.report.Task, o.report); err != nil || len(c.appends) == 0 {
+		c.Case, c.appends = before, nil
+		return
+	}
+	b.collect(c)
+	b.dirty.add(c.Workflow.ID)
+	b.taken = append(b.taken, o)
+}
+
+// attend does all that a workflow's history lacks, short of assigning its tasks.
+func (b *batch) attend(ctx context.Context, id domain.WorkflowID) error {
+	c := b.change(id)
+	if c == nil {
+		b.board.Forget(id)
+		return nil
+	}
+	err := b.complete(ctx, c)
+	if corrupt, ok := errors.AsType[*eventstore.CorruptError](err); ok {
+		delete(b.changes, id)
+		return b.park(ctx, id, corrupt)
+	}
+	b.collect(c)
+	return err
+}
+
+func (b *batch) complete(ctx context.Context, c *change) (err error) {
+	undecidable := func(why any) error {
+		return &eventstore.CorruptError{Stream: c.Workflow.ID.Stream(), Version: c.Workflow.Head.Version, Code: domain.ParkedUndecidable, Detail: fmt.Sprint(why)}
+	}
+	defer func() {
+		if p := recover(); p != nil { // a history that the rules did not foresee must not stop the others
+			err = undecidable(p)
+		}
+	}()
+	for range maxActs {
+		act, lacks := c.Lacks(b.at, b.lost)
+		if !lacks {
+			b.board.Track(c.Case, b.at)
+			return nil
+		}
+		if err := c.add(ctx, actorOrchestrator, act); err != nil {
+			return err
+		}
+	}
+	return undecidable("its decisions do not come to rest")
+}
+
+func (b *batch) assign(ctx context.Context) error {
+	for choice, ok := b.board.Next(b.at); ok; choice, ok = b.board.Next(b.at) {
+		c := b.change(choice.Task.Workflow())
+		if c == nil {
+			return fmt.Errorf("the board holds task %s, and memory does not", choice.Task)
+		}
+		err := c.decide(ctx, actorOrchestrator, choice.Task, domain.AssignTask{
+			Agent: choice.Agent.ID, Incarnation: choice.Agent.Incarnation, Reason: choice.Reason,
+			Checksum: message.Checksum(c.Snapshot(choice.Task)), At: b.at,
+		})
+		if corrupt, ok := errors.AsType[*eventstore.CorruptError](err); ok {
+			delete(b.changes, c.Workflow.ID)
+			if err := b.park(ctx, c.Workflow.ID, corrupt); err != nil {
+				return err
+			}
+			continue
+		} else if err != nil {
+			return err
+		}
+		b.collect(c)
+		b.board.Track(c.Case, b.at)
+		_, task := c.Task(choice.Task)
+		b.leases = append(b.leases, lease{task: task.ID, attempt: task.Attempt, agent: choice.Agent.ID})
+	}
+	return nil
+}
+
+// terminateDrained ends the draining agents that hold nothing. Only the loop can tell, since only it assigns.
+func (b *batch) terminateDrained(ctx context.Context) error {
+	for _, agent := range *b.agents.Load() {
+		if agent.Status != domain.Draining || b.board.Load(agent.ID) > 0 {
+			continue
+		}
+		events, err := agent.Move(domain.Terminated, "drained")
+		if err != nil {
+			return err
+		}
+		a, err := b.journal.Encode(ctx, agent.ID.Stream(), agent.Head, eventstore.Origin{Time: b.at, Actor: actorOrchestrator, Cause: agent.Head.ID}, events...)
+		if err != nil {
+			return err
+		}
+		b.appends = append(b.appends, a)
+		b.staleAgents.add(agent.ID)
+	}
+	return nil
+}

@@ -1,0 +1,48 @@
+package commands
+
+import (
+	"context"
+	"sync"
+
+	"github.com/usher-onboarding/usher/domain"
+)
+
+// memory is the short-term memory: the committed state of every open workflow. Only the control loop writes it.
+type memory struct {
+	mu    sync.RWMutex
+	cases map[domain.WorkflowID]domain.Case
+}
+
+func newMemory() *memory { return &memory{cases: map[domain.WorkflowID]domain.Case{}} }
+
+func (m *memory) get(id domain.WorkflowID) (domain.Case, bool) {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	c, ok := m.cases[id]
+	return c, ok
+}
+
+// put remembers a case, or forgets it if it has ended.
+func (m *memory) put(c domain.Case) {
+	if c.Workflow.Ended != "" {
+		m.forget(c.Workflow.ID)
+		return
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.cases[c.Workflow.ID] = c
+}
+
+func (m *memory) forget(id domain.WorkflowID) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	delete(m.cases, id)
+}
+
+// Case returns a workflow as the log has it now, or domain.ErrNotFound. It never lags.
+func (s *Service) Case(ctx context.Context, id domain.WorkflowID) (domain.Case, error) {
+	if c, ok := s.memory.get(id); ok {
+		return s.journal.Refresh(ctx, c)
+	}
+	return s.journal.Case(ctx, id)
+}

@@ -1,0 +1,168 @@
+package commands
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	watermill "github.com/ThreeDotsLabs/watermill/message"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/usher-onboarding/usher/domain"
+	"github.com/usher-onboarding/usher/domain/mask"
+	"github.com/usher-onboarding/usher/domain/message"
+	"github.com/usher-onboarding/usher/eventstore"
+)
+
+// reportReceivers is the number of subscriptions to the reports' queue. Each has one report in flight until its
+// append, so this is also the most reports that share a commit.
+const reportReceivers = 128
+
+func (s *Service) receiveReports(ctx context.Context) error {
+	var g errgroup.Group
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	for range reportReceivers {
+		messages, err := s.cfg.Subscriber.Subscribe(ctx, message.ReportsTopic)
+		if err != nil {
+			cancel()
+			return errors.Join(fmt.Errorf("subscribe to reports: %w", err), g.Wait())
+		}
+		g.Go(func() error {
+			for m := range messages {
+				s.receiveReport(ctx, m)
+			}
+			return nil
+		})
+	}
+	return g.Wait()
+}
+
+// receiveReport acknowledges a report only once it, or its refusal, is in the log.
+func (s *Service) receiveReport(ctx context.Context, m *watermill.Message) {
+	if err := s.ReportTask(ctx, "", m.Payload); err != nil && !is[*domain.Refusal](err) {
+		if ctx.Err() == nil {
+			s.cfg.Log.Warn("a report could not be stored, and will be delivered again", "error", err)
+		}
+		m.Nack()
+		return
+	}
+	m.Ack()
+}
+
+// ReportTask takes one report, and returns once it is durable. sender is the agent that the transport vouches for,
+// or empty if it vouches for none. A *domain.Refusal has been audited, and the report should not be sent again; after
+// any other error it should. A repeated report changes nothing.
+func (s *Service) ReportTask(ctx context.Context, sender domain.AgentID, body []byte) error {
+	report, err := s.readReport(ctx, sender, body)
+	if err == nil && !s.loop.offer(ctx, report) {
+		err = s.appendReport(ctx, report)
+	}
+	return s.auditRefusal(ctx, report, body, err)
+}
+
+// readReport does all that needs no state, so that the control loop is spared it. With an error it returns what it
+// could learn of the task and the agent.
+func (s *Service) readReport(ctx context.Context, sender domain.AgentID, body []byte) (domain.ReportTask, error) {
+	report, err := message.DecodeReport(body)
+	damaged := errors.Is(err, message.ErrChecksum)
+	var cmd domain.ReportTask
+	if err == nil || damaged {
+		cmd, err = domain.NewReportTask(report)
+	}
+	if sender != "" {
+		cmd.Agent = sender
+	}
+	if err != nil {
+		why, _ := mask.Text(err.Error())
+		return cmd, &domain.Refusal{Code: domain.RefusedUnreadable, Field: "body", Message: why}
+	}
+	if err := s.checkToken(cmd.Task, cmd.Agent, report.Lease); err != nil {
+		return cmd, err
+	}
+	cmd.BadChecksum = damaged
+	if m := report.Manual; report.Outcome == message.Manual && m.Draft != nil && !damaged {
+		id, err := s.journal.PutFile(ctx, cmd.Task.Workflow(), m.Draft.Content)
+		if err != nil {
+			return cmd, err
+		}
+		cmd.Draft = &domain.File{ID: id, Name: m.Draft.Name, MediaType: m.Draft.MediaType}
+	}
+	return cmd, nil
+}
+
+// appendReport is the way of a report that the control loop did not take: a late, repeated or wrong one, or one
+// that lost a race.
+func (s *Service) appendReport(ctx context.Context, report domain.ReportTask) error {
+	var refusal error
+	_, err := s.update(ctx, report.Task.Workflow(), func(c *change) error {
+		report.At = c.at
+		if refusal = c.decide(ctx, string(report.Agent), report.Task, report); !is[*domain.Refusal](refusal) {
+			return refusal
+		}
+		if len(c.appends) == 0 {
+			return nil
+		}
+		// The audit goes first: once the attempt has failed, the same report again would pass for a repeat.
+		return s.recordRefusal(ctx, report, nil, refusal)
+	})
+	switch {
+	case errors.Is(err, domain.ErrNotFound):
+		return &domain.Refusal{Code: domain.RefusedUnknownTask, Message: "there is no such task"}
+	case is[*eventstore.CorruptError](err):
+		return &domain.Refusal{Code: domain.RefusedParked, Message: "the task's workflow is parked"}
+	case err != nil:
+		return err
+	}
+	return refusal
+}
+
+// auditRefusal passes err on, after recording it if it is a refusal.
+func (s *Service) auditRefusal(ctx context.Context, report domain.ReportTask, body []byte, err error) error {
+	if !is[*domain.Refusal](err) {
+		return err
+	}
+	if failure := s.recordRefusal(ctx, report, body, err); failure != nil {
+		return failure
+	}
+	return err
+}
+
+// recordRefusal audits a refusal once. It keeps the ids that the sender named only if they exist, since anything
+// else is the sender's text and may not stand in the clear.
+func (s *Service) recordRefusal(ctx context.Context, report domain.ReportTask, body []byte, err error) error {
+	refusal, _ := errors.AsType[*domain.Refusal](err)
+	refused := domain.MessageRefused{Reason: refusal.Code}
+	if _, err := s.Agent(ctx, report.Agent); err == nil {
+		refused.Agent = report.Agent
+	} else if !permanent(err) {
+		return err
+	}
+	if c, err := s.Case(ctx, report.Task.Workflow()); err == nil {
+		if _, task := c.Task(report.Task); task != nil {
+			refused.Task = report.Task
+		}
+	} else if !permanent(err) {
+		return err
+	}
+	identity := fmt.Sprint(report.Task, report.Agent, report.Attempt, refusal.Code)
+	if refusal.Code == domain.RefusedUnreadable {
+		identity += string(body)
+	}
+	return s.recordIncident(ctx, identity, refused.Task.Workflow(), refused)
+}
+
+// permanent reports whether reading again would give the same error.
+func permanent(err error) bool {
+	return errors.Is(err, domain.ErrNotFound) || is[*eventstore.CorruptError](err)
+}
+
+// recordIncident appends an event to a stream of its own, once for each identity.
+func (s *Service) recordIncident(ctx context.Context, identity string, workflow domain.WorkflowID, event domain.Event) error {
+	stream := domain.NewStream(domain.KindIncident, s.journal.MAC(event.EventType(), identity).String())
+	err := s.journal.Write(ctx, stream, domain.Head{}, eventstore.Origin{Time: s.now(), Actor: actorOrchestrator, Workflow: workflow}, event)
+	if is[*eventstore.ConflictError](err) {
+		return nil
+	}
+	return err
+}

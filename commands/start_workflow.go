@@ -1,0 +1,127 @@
+package commands
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/usher-onboarding/usher/domain"
+	"github.com/usher-onboarding/usher/eventstore"
+)
+
+// ErrBacklogFull says that nothing was stored because too many tasks are waiting. Try again later.
+var ErrBacklogFull = errors.New("the backlog is full")
+
+// StartWorkflow starts a workflow of any playbook.
+type StartWorkflow struct {
+	Rules *domain.Rules
+	// State is the first state: a JSON object.
+	State    []byte
+	Source   string
+	Priority domain.Priority
+	Tier     string
+	// NewClient opens a client's stream for the workflow.
+	NewClient bool
+	// IdempotencyKey, if set, makes a repeat return the first workflow, and refuses the key for any other State.
+	IdempotencyKey string
+	By             string
+}
+
+// StartWorkflow returns the workflow's id once its start is durable.
+func (s *Service) StartWorkflow(ctx context.Context, cmd StartWorkflow) (domain.WorkflowID, error) {
+	var id domain.WorkflowID
+	err := again(func() (err error) {
+		id, err = s.start(ctx, cmd)
+		return err
+	})
+	return id, err
+}
+
+// start appends the claim, the client's link and the workflow, in that order. After a crash between them, a repeat
+// of the command finds the claim and adds the rest.
+func (s *Service) start(ctx context.Context, cmd StartWorkflow) (domain.WorkflowID, error) {
+	claim, claimed, err := s.claim(ctx, cmd)
+	if err != nil {
+		return "", err
+	}
+	linked := false
+	if claimed {
+		if started, err := s.exists(ctx, claim.Workflow.Stream()); started || err != nil {
+			return claim.Workflow, err
+		}
+		if linked, err = s.exists(ctx, claim.Client.Stream()); err != nil {
+			return "", err
+		}
+	}
+	if s.loop.backlog.Load() >= int64(s.cfg.MaxBacklog) {
+		return "", ErrBacklogFull
+	}
+	c := s.begin(domain.NewCase(claim.Workflow, cmd.Rules), s.now())
+	events, err := c.Workflow.Begin(domain.StartWorkflow{
+		Client: claim.Client, Source: cmd.Source, Priority: cmd.Priority, Tier: cmd.Tier, State: cmd.State, At: c.at,
+	})
+	if err != nil {
+		return "", err
+	}
+	if err := s.journal.Publish(ctx, cmd.Rules, c.at); err != nil {
+		return "", err
+	}
+	if err := s.journal.NewKey(ctx, claim.Workflow); err != nil {
+		return "", err
+	}
+	if cmd.IdempotencyKey != "" && !claimed {
+		err = c.open(ctx, cmd.By, s.keyStream(cmd), claim)
+	}
+	if err == nil && claim.Client != "" && !linked {
+		err = c.open(ctx, cmd.By, claim.Client.Stream(), domain.WorkflowLinked{Workflow: claim.Workflow})
+	}
+	if err == nil {
+		err = c.add(ctx, cmd.By, domain.Act{Stream: claim.Workflow.Stream(), Events: events})
+	}
+	if err != nil {
+		return "", err
+	}
+	return claim.Workflow, s.journal.Append(ctx, c.appends...)
+}
+
+// open adds the first event of a stream beside the case's own.
+func (c *change) open(ctx context.Context, actor string, stream domain.Stream, event domain.Event) error {
+	a, err := c.journal.Encode(ctx, stream, domain.Head{}, eventstore.Origin{Time: c.at, Actor: actor, Workflow: c.Workflow.ID}, event)
+	c.appends = append(c.appends, a)
+	return err
+}
+
+// claim returns the ids that the command's key is bound to, or else new ones.
+func (s *Service) claim(ctx context.Context, cmd StartWorkflow) (claim domain.KeyClaimed, claimed bool, err error) {
+	if cmd.IdempotencyKey != "" {
+		claim.Request = s.journal.MAC("request", cmd.Rules.Playbook.Name, string(cmd.State))
+		events, err := s.journal.Read(ctx, s.keyStream(cmd), domain.Head{})
+		if err != nil {
+			return claim, false, err
+		}
+		if len(events) > 0 {
+			first, _ := events[0].Event.(domain.KeyClaimed)
+			if first.Request != claim.Request {
+				return claim, false, &domain.Refusal{Code: "key_reused", Field: "Idempotency-Key", Message: "this key was first used with another body"}
+			}
+			return first, true, nil
+		}
+	}
+	claim.Workflow = domain.WorkflowID(s.newID())
+	if cmd.NewClient {
+		claim.Client = domain.ClientID(s.newID())
+	}
+	return claim, false, nil
+}
+
+func (s *Service) keyStream(cmd StartWorkflow) domain.Stream {
+	return domain.NewStream(domain.KindKey, s.journal.MAC("idempotency key", cmd.IdempotencyKey).String())
+}
+
+func (s *Service) exists(ctx context.Context, stream domain.Stream) (bool, error) {
+	records, err := s.journal.ReadStream(ctx, stream, 0)
+	if err != nil {
+		return false, fmt.Errorf("read %s: %w", stream, err)
+	}
+	return len(records) > 0, nil
+}

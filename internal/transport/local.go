@@ -1,0 +1,138 @@
+// Package transport holds the Watermill transports between the control plane and its agents.
+package transport
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/ThreeDotsLabs/watermill/message"
+)
+
+const (
+	// queueSize is far above what leases allow to be in flight, so a full queue means that nobody reads it.
+	queueSize = 4096
+	// redeliveryDelay keeps a message that cannot be handled from spinning.
+	redeliveryDelay = 200 * time.Millisecond
+)
+
+var errClosed = errors.New("the transport is closed")
+
+// Local is a Publisher and Subscriber inside one process, which behaves as SQS does: a queue keeps its messages until
+// someone subscribes, subscribers compete, each has one message in flight, and one that is not acknowledged comes
+// again. Watermill's own gochannel does none of the first three. Nothing survives the process, and nothing needs to,
+// since the log is the outbox.
+type Local struct {
+	mu      sync.Mutex
+	queues  map[string]chan *message.Message
+	closed  chan struct{}
+	workers sync.WaitGroup
+}
+
+// NewLocal returns a transport with no queues.
+func NewLocal() *Local {
+	return &Local{queues: map[string]chan *message.Message{}, closed: make(chan struct{})}
+}
+
+// queue must be called with the lock held.
+func (l *Local) queue(topic string) (chan *message.Message, error) {
+	if l.queues == nil {
+		return nil, errClosed
+	}
+	if l.queues[topic] == nil {
+		l.queues[topic] = make(chan *message.Message, queueSize)
+	}
+	return l.queues[topic], nil
+}
+
+// Publish implements message.Publisher. It never waits.
+func (l *Local) Publish(topic string, messages ...*message.Message) error {
+	l.mu.Lock()
+	queue, err := l.queue(topic)
+	l.mu.Unlock()
+	if err != nil {
+		return err
+	}
+	for _, m := range messages {
+		select {
+		case queue <- m:
+		default:
+			return fmt.Errorf("queue %s is full", topic)
+		}
+	}
+	return nil
+}
+
+// Subscribe implements message.Subscriber. The channel closes when the context ends.
+func (l *Local) Subscribe(ctx context.Context, topic string) (<-chan *message.Message, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	queue, err := l.queue(topic)
+	if err != nil {
+		return nil, err
+	}
+	out := make(chan *message.Message)
+	l.workers.Go(func() {
+		defer close(out)
+		for ctx.Err() == nil {
+			select {
+			case m := <-queue:
+				if !l.deliver(ctx, m, out) {
+					l.requeue(topic, m)
+				}
+			case <-ctx.Done():
+			case <-l.closed:
+				return
+			}
+		}
+	})
+	return out, nil
+}
+
+// deliver reports whether the message was acknowledged.
+func (l *Local) deliver(ctx context.Context, m *message.Message, out chan<- *message.Message) bool {
+	select {
+	case out <- m:
+	case <-ctx.Done():
+		return false
+	case <-l.closed:
+		return false
+	}
+	select {
+	case <-m.Acked():
+		return true
+	case <-m.Nacked():
+		select {
+		case <-time.After(redeliveryDelay):
+		case <-ctx.Done():
+		case <-l.closed:
+		}
+	case <-ctx.Done():
+	case <-l.closed:
+	}
+	// A subscriber may acknowledge and leave at once, and the select above can see either first.
+	select {
+	case <-m.Acked():
+		return true
+	default:
+		return false
+	}
+}
+
+func (l *Local) requeue(topic string, m *message.Message) {
+	_ = l.Publish(topic, m.Copy()) // if the queue is closed or full, the lease covers the loss
+}
+
+// Close implements message.Publisher and message.Subscriber.
+func (l *Local) Close() error {
+	l.mu.Lock()
+	if l.queues != nil {
+		l.queues = nil
+		close(l.closed)
+	}
+	l.mu.Unlock()
+	l.workers.Wait()
+	return nil
+}

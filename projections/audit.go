@@ -1,0 +1,120 @@
+package projections
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"strings"
+	"time"
+
+	"github.com/usher-onboarding/usher/domain"
+	"github.com/usher-onboarding/usher/eventstore"
+)
+
+// AuditEntry is one decision, with its reason.
+type AuditEntry struct {
+	Position     string            `json:"position"`
+	Time         time.Time         `json:"ts"`
+	Decision     string            `json:"decision" example:"DISPATCH"`
+	OnboardingID domain.WorkflowID `json:"onboarding_id"`
+	TaskID       domain.TaskID     `json:"task_id"`
+	AgentID      domain.AgentID    `json:"agent_id"`
+	// Actor is the person, the agent or the orchestrator.
+	Actor string `json:"actor"`
+	// Reason is reason codes, or a person's own words.
+	Reason string `json:"reason" example:"least_loaded_capable_agent"`
+}
+
+var audit = listing[AuditEntry]{
+	from: "SELECT position, time_us, decision, workflow_id, task_id, agent_id, actor, reason FROM audit", column: "position",
+	scan: func(rows *sql.Rows, e *AuditEntry) error {
+		return rows.Scan(&e.Position, (*micros)(&e.Time), &e.Decision, &e.OnboardingID, &e.TaskID, &e.AgentID, &e.Actor, &e.Reason)
+	},
+	key: func(e AuditEntry) string { return e.Position },
+}
+
+// Audit lists decisions in the order of the log. An empty id lists those of all workflows and agents.
+func (v *Views) Audit(ctx context.Context, id domain.WorkflowID, p Paging) (Page[AuditEntry], error) {
+	return audit.page(ctx, v, p, filter{"workflow_id", string(id)})
+}
+
+func (u *update) audit(ctx context.Context, e AuditEntry) {
+	u.exec(ctx, "INSERT INTO audit VALUES ($1, $2, $3, $4, $5, $6, $7, $8)",
+		e.Position, e.Time.UnixMicro(), e.Decision, string(e.OnboardingID), string(e.TaskID), string(e.AgentID), e.Actor, e.Reason)
+}
+
+func entryFor(r *eventstore.Record, decision, reason string) AuditEntry {
+	return AuditEntry{
+		Position: string(r.Position), Time: r.Time, Decision: decision, OnboardingID: r.Workflow, TaskID: taskOf(r), Actor: r.Actor, Reason: reason,
+	}
+}
+
+// auditEntry returns the decision that an event records. An event that only passes on another's records none.
+func auditEntry(r *eventstore.Record, event domain.Event) (AuditEntry, bool) {
+	entry := func(decision, reason string, task domain.TaskID, agent domain.AgentID) (AuditEntry, bool) {
+		e := entryFor(r, decision, reason)
+		e.TaskID, e.AgentID = cmp.Or(task, e.TaskID), agent
+		return e, true
+	}
+	_, id := r.Stream.Split()
+	switch e := event.(type) {
+	case domain.WorkflowStarted:
+		return entry("START", cmp.Or(e.Source, e.Playbook), "", "")
+	case domain.CancellationRequested:
+		return entry("CANCEL", cmp.Or(e.Sealed.Text, "no_reason_given"), "", "")
+	case domain.StepRequested:
+		return entry(requestDecision(e), strings.Join(e.Reasons, ","), e.Task, "")
+	case domain.StepSkipped:
+		return entry("SKIP", e.Reason, domain.TaskID(id+"."+e.Step), "")
+	case domain.StepWithdrawn:
+		return entry("WITHDRAW", e.Reason, e.Task, "")
+	case domain.SLAAtRisk:
+		return entry("SLA_AT_RISK", e.Stage, "", "")
+	case domain.SLABreached:
+		return entry("SLA_BREACH", e.Stage, "", "")
+	case domain.WorkflowEnded:
+		return entry("END", string(e.Status), "", "")
+	case domain.TaskAssigned:
+		return entry("DISPATCH", e.Reason, "", e.Agent)
+	case domain.LeaseRenewed:
+		return entry("RENEW", "asked_by_agent", "", e.Agent)
+	case domain.LeaseExpired:
+		return entry("EXPIRE", e.Reason, "", e.Agent)
+	case domain.AttemptFailed:
+		if e.Retry.At.IsZero() {
+			return entry("FAIL", e.Code, "", e.Agent)
+		}
+		return entry("RETRY", e.Code, "", e.Agent)
+	case domain.TaskDeferred:
+		return entry("DEFER", e.Code, "", e.Agent)
+	case domain.TaskCompleted:
+		return entry("ACCEPT", "valid_result", "", e.Agent)
+	case domain.TaskDeadLettered:
+		return entry("DEAD_LETTER", e.Code, "", "")
+	case domain.TaskReferred:
+		return entry("ESCALATE", strings.Join(e.Reasons, ","), "", e.Agent)
+	case domain.TaskDecided:
+		return entry(strings.ToUpper(string(e.Decision)), e.Sealed.Text, "", "")
+	case domain.AgentRegistered:
+		return entry("AGENT_"+string(domain.Provisioning), "registered", "", domain.AgentID(id))
+	case domain.AgentMoved:
+		return entry("AGENT_"+string(e.To), e.Reason, "", domain.AgentID(id))
+	case domain.MessageRefused:
+		return entry("REFUSE", e.Reason, e.Task, e.Agent)
+	case domain.StreamParked:
+		return entry("PARK", e.Reason, "", "")
+	}
+	return AuditEntry{}, false
+}
+
+func requestDecision(e domain.StepRequested) string {
+	switch {
+	case e.Purpose == domain.PurposeRecheck:
+		return "RECHECK"
+	case e.Purpose == domain.PurposeWork && e.Undo:
+		return "UNDO"
+	case len(e.Reasons) > 0 && strings.HasPrefix(e.Reasons[0], "replan_"):
+		return "REPLAN"
+	}
+	return "REQUEST"
+}

@@ -1,0 +1,111 @@
+package projections
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/usher-onboarding/usher/domain"
+	"github.com/usher-onboarding/usher/eventstore"
+	"github.com/usher-onboarding/usher/internal/sqldb"
+)
+
+// Review is a task in the manager's queue.
+type Review struct {
+	ID           domain.TaskID     `json:"id"`
+	OnboardingID domain.WorkflowID `json:"onboarding_id"`
+	Company      string            `json:"company"`
+	Step         string            `json:"step"`
+	// Undo says that the task takes the step's effects back.
+	Undo    bool     `json:"undo,omitzero"`
+	Reasons []string `json:"reasons"`
+	// Decisions are those that the review takes.
+	Decisions    []domain.Decision `json:"decisions"`
+	Instructions string            `json:"instructions,omitempty"`
+	// Draft is the path of a file that the step needs, such as a mail to send.
+	Draft string `json:"draft,omitempty"`
+	// WaitingUntil is set while the client is being waited for. The review can be decided meanwhile.
+	WaitingUntil time.Time `json:"waiting_for_client_until,omitzero"`
+	OpenedAt     time.Time `json:"opened_at"`
+}
+
+// Cases reads a workflow as the log has it now.
+type Cases interface {
+	Case(ctx context.Context, id domain.WorkflowID) (domain.Case, error)
+}
+
+// ReviewsOf lists one case's open reviews. It does not lag.
+func ReviewsOf(c domain.Case, p Paging) Page[Review] {
+	var reviews []Review
+	for _, t := range c.Tasks {
+		if review, open := reviewOf(c, t.ID); open {
+			reviews = append(reviews, review)
+		}
+	}
+	slices.SortFunc(reviews, func(a, b Review) int { return strings.Compare(string(a.ID), string(b.ID)) })
+	return cut(reviews, p, func(r Review) string { return string(r.ID) })
+}
+
+func reviewOf(c domain.Case, id domain.TaskID) (Review, bool) {
+	request, task := c.Task(id)
+	if task == nil || !task.WithPerson() || request.Withdrawn {
+		return Review{}, false
+	}
+	review := Review{
+		ID: id, OnboardingID: c.Workflow.ID, Company: companyName(c.State), Step: request.Step, Undo: request.Undo,
+		Reasons: task.Referral.Reasons, Decisions: task.Referral.Decisions, Instructions: c.Instructions(id),
+		WaitingUntil: task.Referral.WaitUntil, OpenedAt: task.UpdatedAt,
+	}
+	if task.Referral.Sealed.File != nil {
+		review.Draft = "/v1/reviews/" + string(id) + "/draft"
+	}
+	return review, true
+}
+
+var reviewIDs = listing[string]{from: "SELECT id FROM reviews", column: "id", scan: sqldb.One[string], key: func(id string) string { return id }}
+
+// Reviews lists the open reviews, those of the oldest onboarding first. The view says which they are and the cases
+// say the rest, so one that has just been decided is left out.
+func (v *Views) Reviews(ctx context.Context, cases Cases, p Paging) (Page[Review], error) {
+	ids, err := reviewIDs.page(ctx, v, p)
+	page := Page[Review]{Items: []Review{}, Next: ids.Next}
+	if err != nil {
+		return page, err
+	}
+	for _, id := range ids.Items {
+		c, err := cases.Case(ctx, domain.TaskID(id).Workflow())
+		if errors.Is(err, domain.ErrCorrupt) {
+			continue // it is listed as parked
+		} else if err != nil {
+			return page, err
+		}
+		if review, open := reviewOf(c, domain.TaskID(id)); open {
+			page.Items = append(page.Items, review)
+		}
+	}
+	return page, nil
+}
+
+// Draft returns the file that came with a manual step, or domain.ErrNotFound.
+func (v *Views) Draft(ctx context.Context, c domain.Case, review domain.TaskID) (domain.File, []byte, error) {
+	_, task := c.Task(review)
+	if task == nil || task.Referral == nil || task.Referral.Sealed.File == nil {
+		return domain.File{}, nil, domain.ErrNotFound
+	}
+	file := *task.Referral.Sealed.File
+	content, err := v.journal.File(ctx, c.Workflow.ID, file.ID)
+	return file, content, err
+}
+
+func (u *update) review(ctx context.Context, r *eventstore.Record, event domain.Event) {
+	switch e := event.(type) {
+	case domain.TaskReferred:
+		u.exec(ctx, "INSERT INTO reviews VALUES ($1, $2, CASE WHEN $3 THEN 0 ELSE 1 END) ON CONFLICT DO NOTHING", taskOf(r), r.Workflow, e.WaitUntil.IsZero())
+		u.reviewed[r.Workflow] = true
+	case domain.TaskDecided, domain.TaskClosed:
+		u.exec(ctx, "DELETE FROM reviews WHERE id = $1", taskOf(r))
+		u.reviewed[r.Workflow] = true
+	}
+}
