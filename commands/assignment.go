@@ -81,8 +81,6 @@ func (s *Service) NextAssignment(ctx context.Context, id domain.AgentID) ([]byte
 	switch {
 	case err != nil:
 		return nil, err
-	case agent.HealthURL == "":
-		return nil, &domain.Refusal{Code: "id_taken", Message: fmt.Sprintf("%s runs inside the server", id)}
 	case agent.Lost || agent.Status == domain.Terminated:
 		return nil, &domain.Refusal{Code: "not_registered", Message: fmt.Sprintf("%s has been taken out of service: register again", id)}
 	case agent.Status == domain.Registering:

@@ -1,6 +1,7 @@
 package commands
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/usher-onboarding/usher/domain"
@@ -26,6 +27,6 @@ func (s *Service) ResendDeadLetter(ctx context.Context, cmd ResendDeadLetter) (d
 		if review == "" {
 			return &domain.Refusal{Code: "in_hand", Message: "the step is still on the failure ladder, which will run it again or hand it to a person"}
 		}
-		return c.decideReview(ctx, DecideReview{Review: review, Decision: domain.TryAgain, By: cmd.By, Reason: cmd.Reason})
+		return c.decideReview(ctx, DecideReview{Review: review, Decision: domain.TryAgain, By: cmd.By, Reason: cmp.Or(cmd.Reason, "dead_letter_sent_again")})
 	})
 }

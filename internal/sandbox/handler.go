@@ -16,6 +16,9 @@ func (s *Sandbox) Handler() http.Handler {
 	mux.Handle("GET /sandbox/mail", listRows(s.mail))
 	mux.Handle("GET /sandbox/users", listRows(s.users))
 	mux.Handle("GET /sandbox/workspaces", listRows(s.workspaces))
+	mux.HandleFunc("GET /sandbox/endpoints", func(w http.ResponseWriter, _ *http.Request) {
+		writeJSON(w, http.StatusOK, s.endpoints)
+	})
 	mux.HandleFunc("GET /sandbox/faults", func(w http.ResponseWriter, _ *http.Request) {
 		writeJSON(w, http.StatusOK, list[FaultState]{Items: s.Faults()})
 	})

@@ -3,7 +3,6 @@
 package sandbox
 
 import (
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -29,16 +28,6 @@ const (
 	// readTimeout drops a client that has gone silent in the middle of a request.
 	readTimeout = time.Minute
 )
-
-// Endpoints tells connectors where the servers are. Ports and credentials are new at every start.
-// The SMTP server takes neither TLS nor a password.
-type Endpoints struct {
-	RegistryURL, RegistryKey     string
-	SCIMURL, SCIMToken           string
-	WorkspaceURL, WorkspaceToken string
-	SMTPHost                     string
-	SMTPPort                     int
-}
 
 // Sandbox is a running set of servers. It is safe for concurrent use.
 type Sandbox struct {
@@ -79,27 +68,27 @@ func (s *Sandbox) start(dir string) (err error) {
 	}
 	s.closers = append(s.closers, s.workspaces.close)
 
+	s.endpoints = lastEndpoints(dir)
 	e := &s.endpoints
-	e.RegistryKey, e.SCIMToken, e.WorkspaceToken, e.SMTPHost = rand.Text(), rand.Text(), rand.Text(), loopback
-	if e.RegistryURL, err = s.serveHTTP(ServiceRegistry, registryAPI(e.RegistryKey)); err != nil {
+	if e.RegistryURL, err = s.serveHTTP(ServiceRegistry, e.RegistryURL, registryAPI(e.RegistryKey)); err != nil {
 		return err
 	}
 	directory, err := scimAPI(s.users)
 	if err != nil {
 		return err
 	}
-	if e.SCIMURL, err = s.serveHTTP(ServiceSCIM, needBearer(e.SCIMToken, directory)); err != nil {
+	if e.SCIMURL, err = s.serveHTTP(ServiceSCIM, e.SCIMURL, needBearer(e.SCIMToken, directory)); err != nil {
 		return err
 	}
-	if e.WorkspaceURL, err = s.serveHTTP(ServiceWorkspace, needBearer(e.WorkspaceToken, workspaceAPI(s.workspaces))); err != nil {
+	if e.WorkspaceURL, err = s.serveHTTP(ServiceWorkspace, e.WorkspaceURL, needBearer(e.WorkspaceToken, workspaceAPI(s.workspaces))); err != nil {
 		return err
 	}
-	addr, err := s.serve(smtpServer(s.mail, s.faults))
+	addr, err := s.serve(smtpServer(s.mail, s.faults), e.SMTPPort)
 	if err != nil {
 		return err
 	}
 	e.SMTPPort = addr.Port
-	return nil
+	return e.save(dir)
 }
 
 // server is what the HTTP and SMTP servers have in common.
@@ -108,16 +97,20 @@ type server interface {
 	io.Closer
 }
 
-func (s *Sandbox) serveHTTP(service string, h http.Handler) (string, error) {
-	addr, err := s.serve(&http.Server{Handler: s.faults.inject(service, h), ReadHeaderTimeout: readTimeout})
+func (s *Sandbox) serveHTTP(service, lastURL string, h http.Handler) (string, error) {
+	addr, err := s.serve(&http.Server{Handler: s.faults.inject(service, h), ReadHeaderTimeout: readTimeout}, portOf(lastURL))
 	if err != nil {
 		return "", err
 	}
 	return "http://" + addr.String(), nil
 }
 
-func (s *Sandbox) serve(srv server) (*net.TCPAddr, error) {
-	l, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.ParseIP(loopback)})
+// serve listens on the port that the server had before, or on any other if that has been taken.
+func (s *Sandbox) serve(srv server, lastPort int) (*net.TCPAddr, error) {
+	l, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.ParseIP(loopback), Port: lastPort})
+	if err != nil {
+		l, err = net.ListenTCP("tcp", &net.TCPAddr{IP: net.ParseIP(loopback)})
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -1,0 +1,172 @@
+// Package api serves Usher over HTTP. It only translates: requests into commands and queries, and errors into problems.
+package api
+
+import (
+	"context"
+	"encoding/json"
+	"io"
+	"log/slog"
+	"net/http"
+	"reflect"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humachi"
+	"github.com/go-chi/chi/v5"
+
+	"github.com/usher-onboarding/usher/commands"
+	"github.com/usher-onboarding/usher/domain/message"
+	"github.com/usher-onboarding/usher/projections"
+)
+
+// Config is what the API serves.
+type Config struct {
+	Commands *commands.Service
+	Views    *projections.Views
+	Tokens   Authenticator
+	// Sandbox, if set, serves /sandbox/, and marks the service as a sandbox.
+	Sandbox http.Handler
+	// Closing ends event streams and long polls when it is closed, so that a server can shut down.
+	Closing <-chan struct{}
+	Log     *slog.Logger
+}
+
+type server struct {
+	Config
+	api huma.API
+}
+
+// New returns the handler of every route.
+func New(cfg Config) http.Handler {
+	s := &server{Config: cfg}
+	if s.Log == nil {
+		s.Log = slog.Default()
+	}
+	router := chi.NewRouter()
+	router.Use(s.authenticate, s.streamEvents)
+	router.NotFound(func(w http.ResponseWriter, _ *http.Request) {
+		writeProblem(w, problem(http.StatusNotFound, "", "there is no such route: /openapi.json lists them"))
+	})
+	router.MethodNotAllowed(func(w http.ResponseWriter, r *http.Request) {
+		for _, method := range []string{http.MethodGet, http.MethodPost} {
+			if router.Match(chi.NewRouteContext(), method, r.URL.Path) {
+				w.Header().Add("Allow", method)
+			}
+		}
+		writeProblem(w, problem(http.StatusMethodNotAllowed, "", "this route does not take that method"))
+	})
+	s.api = humachi.New(router, openAPI())
+	s.statusRoutes()
+	s.onboardingRoutes()
+	s.reviewRoutes()
+	s.viewRoutes()
+	s.troubleRoutes()
+	s.agentRoutes()
+	router.Get("/openapi.json", serveJSON(must(s.api.OpenAPI().MarshalJSON())))
+	router.Get("/v1/schemas/assignment.json", serveJSON([]byte(message.AssignmentSchema)))
+	router.Get("/v1/schemas/report.json", serveJSON([]byte(message.ReportSchema)))
+	if cfg.Sandbox != nil {
+		router.Handle("/sandbox/*", cfg.Sandbox)
+	}
+	return router
+}
+
+func openAPI() huma.Config {
+	cfg := huma.DefaultConfig("Usher", "1")
+	// The interactive docs would load a script from another host, and the hooks add a member to every reply.
+	cfg.OpenAPIPath, cfg.DocsPath, cfg.SchemasPath, cfg.CreateHooks = "", "", "", nil
+	cfg.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"bearer": {Type: "http", Scheme: "bearer"}}
+	cfg.Security = []map[string][]string{{"bearer": {}}}
+	format := huma.Format{Marshal: encode, Unmarshal: json.Unmarshal}
+	cfg.Formats = map[string]huma.Format{"application/json": format, "json": format}
+	return cfg
+}
+
+// encode leaves < and > as they are, so that a delta's bytes still match its checksum.
+func encode(w io.Writer, v any) error {
+	enc := json.NewEncoder(w)
+	enc.SetEscapeHTML(false)
+	return enc.Encode(v)
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func serveJSON(body []byte) http.HandlerFunc {
+	return func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		_, _ = w.Write(body)
+	}
+}
+
+// reply is a response that has only a JSON body.
+type reply[T any] struct{ Body T }
+
+func answer[T any](body T, err error) (*reply[T], error) { return &reply[T]{Body: body}, err }
+
+// route registers a handler, whose errors become problems.
+func route[I, O any](s *server, op huma.Operation, handle func(context.Context, *I) (*O, error)) {
+	// The body is described only afterwards, or the router would read it before the handler can.
+	body := op.RequestBody
+	op.RequestBody = nil
+	huma.Register(s.api, op, func(ctx context.Context, in *I) (*O, error) {
+		out, err := handle(ctx, in)
+		if err != nil {
+			return nil, s.problemFor(ctx, err)
+		}
+		return out, nil
+	})
+	if body != nil {
+		s.api.OpenAPI().Paths[op.Path].Post.RequestBody = body
+	}
+}
+
+func get(path, id, summary string) huma.Operation {
+	return huma.Operation{Method: http.MethodGet, Path: path, OperationID: id, Summary: summary}
+}
+
+// post describes a command whose body has the shape of B.
+func post[B any](s *server, path, id, summary string, status int) huma.Operation {
+	schema := s.api.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[B](), true, id)
+	return huma.Operation{
+		Method: http.MethodPost, Path: path, OperationID: id, Summary: summary, DefaultStatus: status,
+		RequestBody: &huma.RequestBody{Content: map[string]*huma.MediaType{"application/json": {Schema: schema}}},
+	}
+}
+
+// untilClosing returns a context that also ends when the server shuts down.
+func (s *server) untilClosing(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(ctx)
+	go func() {
+		select {
+		case <-s.Closing:
+			cancel()
+		case <-ctx.Done():
+		}
+	}()
+	return ctx, cancel
+}
+
+type serviceStatus struct {
+	Status  string `json:"status"`
+	Sandbox bool   `json:"sandbox"`
+}
+
+func (s *server) statusRoutes() {
+	health, ready := get("/health", "health", "Whether the process is alive"), get("/ready", "ready", "Whether the open work has been loaded")
+	health.Security, ready.Security = []map[string][]string{{}}, []map[string][]string{{}}
+	route(s, health, func(context.Context, *struct{}) (*reply[serviceStatus], error) {
+		return answer(serviceStatus{Status: "ok", Sandbox: s.Sandbox != nil}, nil)
+	})
+	route(s, ready, func(context.Context, *struct{}) (*reply[serviceStatus], error) {
+		select {
+		case <-s.Commands.Ready():
+			return answer(serviceStatus{Status: "ready", Sandbox: s.Sandbox != nil}, nil)
+		default:
+			return nil, problem(http.StatusServiceUnavailable, "", "the open work is still being loaded")
+		}
+	})
+}

@@ -1,0 +1,63 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"strings"
+
+	"github.com/usher-onboarding/usher/domain"
+)
+
+// Caller is whom a token stands for.
+type Caller struct {
+	// Name is recorded as the actor of the caller's commands.
+	Name string
+	// AgentRole, if set, limits the caller to the routes of agents, for agents of that role.
+	AgentRole string
+}
+
+// Authenticator looks up bearer tokens.
+type Authenticator interface {
+	// Authenticate returns domain.ErrNotFound for a token that is unknown or revoked.
+	Authenticate(ctx context.Context, token string) (Caller, error)
+}
+
+type callerKey struct{}
+
+func callerOf(ctx context.Context) Caller {
+	caller, _ := ctx.Value(callerKey{}).(Caller)
+	return caller
+}
+
+func (s *server) authenticate(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		w.Header().Set("Cache-Control", "no-store")
+		if path := r.URL.Path; path == "/health" || path == "/ready" || path == "/openapi.json" {
+			next.ServeHTTP(w, r)
+			return
+		}
+		scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+		caller, err := s.Tokens.Authenticate(r.Context(), strings.TrimSpace(token))
+		switch {
+		case !strings.EqualFold(scheme, "Bearer") || errors.Is(err, domain.ErrNotFound):
+			w.Header().Set("WWW-Authenticate", "Bearer")
+			writeProblem(w, problem(http.StatusUnauthorized, "Authorization", "send a valid token as Authorization: Bearer TOKEN"))
+		case err != nil:
+			writeProblem(w, s.problemFor(r.Context(), err))
+		case caller.AgentRole != "" && !forAgents(r):
+			writeProblem(w, problem(http.StatusForbidden, "Authorization", "an agent's token opens only the routes of agents"))
+		default:
+			next.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), callerKey{}, caller)))
+		}
+	})
+}
+
+func forAgents(r *http.Request) bool {
+	path := r.URL.Path
+	if r.Method == http.MethodPost {
+		return path == "/v1/agents" || strings.HasPrefix(path, "/v1/agents/")
+	}
+	return strings.HasPrefix(path, "/v1/schemas/") || path == "/sandbox/endpoints"
+}

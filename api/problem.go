@@ -1,0 +1,103 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"net/http"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/usher-onboarding/usher/commands"
+	"github.com/usher-onboarding/usher/domain"
+	"github.com/usher-onboarding/usher/domain/onboarding"
+)
+
+// Problem is an RFC 9457 problem.
+type Problem struct {
+	Title  string `json:"title"`
+	Status int    `json:"status"`
+	Detail string `json:"detail"`
+	// Code is a reason code, for a command that the rules refuse.
+	Code string `json:"code,omitempty"`
+	// Errors has the form of the router's own complaints about parameters.
+	Errors []*huma.ErrorDetail `json:"errors,omitempty"`
+
+	retryAfter string
+}
+
+func (p *Problem) Error() string { return p.Detail }
+
+// GetStatus implements huma.StatusError.
+func (p *Problem) GetStatus() int { return p.Status }
+
+// ContentType implements huma.ContentTypeFilter.
+func (p *Problem) ContentType(string) string { return "application/problem+json" }
+
+// GetHeaders implements huma.HeadersError.
+func (p *Problem) GetHeaders() http.Header {
+	if p.retryAfter == "" {
+		return nil
+	}
+	return http.Header{"Retry-After": {p.retryAfter}}
+}
+
+func problem(status int, field, message string) *Problem {
+	if field == "" {
+		return &Problem{Title: http.StatusText(status), Status: status, Detail: message}
+	}
+	return fieldProblems(status, onboarding.Problem{Field: field, Message: message})
+}
+
+func fieldProblems(status int, list ...onboarding.Problem) *Problem {
+	p := &Problem{Title: http.StatusText(status), Status: status, Detail: list[0].Field + ": " + list[0].Message}
+	for _, each := range list {
+		p.Errors = append(p.Errors, &huma.ErrorDetail{Location: each.Field, Message: each.Message})
+	}
+	return p
+}
+
+func (s *server) problemFor(ctx context.Context, err error) *Problem {
+	if p, ok := errors.AsType[*Problem](err); ok {
+		return p
+	}
+	if refusal, ok := errors.AsType[*domain.Refusal](err); ok {
+		p := problem(refusalStatus(refusal), refusal.Field, refusal.Message)
+		p.Code = refusal.Code
+		return p
+	}
+	switch {
+	case errors.Is(err, domain.ErrCorrupt):
+		s.Log.Error("a request met a corrupt record", "error", err)
+		return problem(http.StatusInternalServerError, "", err.Error())
+	case errors.Is(err, domain.ErrNotFound):
+		return problem(http.StatusNotFound, "id", "nothing has this id")
+	case errors.Is(err, commands.ErrBacklogFull):
+		p := problem(http.StatusTooManyRequests, "", "too many tasks are waiting, and nothing was stored: send it again later")
+		p.retryAfter = "10"
+		return p
+	case ctx.Err() == nil:
+		s.Log.Error("a request failed", "error", err)
+	}
+	p := problem(http.StatusServiceUnavailable, "", "the store cannot be used just now (the server's log says why): send the same request again later")
+	p.retryAfter = "5"
+	return p
+}
+
+func refusalStatus(r *domain.Refusal) int {
+	switch {
+	case r.Code == domain.RefusedNotHolder || r.Code == domain.RefusedOutsidePaths:
+		return http.StatusForbidden
+	case r.Field != "" || r.Code == domain.RefusedChecksum:
+		return http.StatusUnprocessableEntity
+	}
+	return http.StatusConflict
+}
+
+func writeProblem(w http.ResponseWriter, p *Problem) {
+	if p.retryAfter != "" {
+		w.Header().Set("Retry-After", p.retryAfter)
+	}
+	w.Header().Set("Content-Type", p.ContentType(""))
+	w.WriteHeader(p.Status)
+	_ = encode(w, p) // the caller has gone
+}

@@ -1,0 +1,71 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"mime"
+	"net/http"
+
+	"github.com/usher-onboarding/usher/commands"
+	"github.com/usher-onboarding/usher/domain"
+	"github.com/usher-onboarding/usher/projections"
+)
+
+// Filtered holds the parameters of a list that can be narrowed to one onboarding.
+type Filtered struct {
+	Paged
+	Onboarding string `query:"onboarding" maxLength:"64"`
+}
+
+type decisionBody struct {
+	Decision domain.Decision `json:"decision" enum:"approve,reject,request_info,retry,complete,take_over"`
+	Reason   string          `json:"reason"`
+	Question string          `json:"question,omitempty" doc:"What request_info mails to the client. Without it, the reason is mailed."`
+}
+
+type fileReply struct {
+	Type        string `header:"Content-Type"`
+	Disposition string `header:"Content-Disposition"`
+	Policy      string `header:"Content-Security-Policy"`
+	Body        []byte
+}
+
+func (s *server) reviewRoutes() {
+	route(s, get("/v1/reviews", "list-reviews", "List the manager's queue"), s.listReviews)
+	route(s, post[decisionBody](s, "/v1/reviews/{id}/decision", "decide-review", "Decide a review, or complete a manual step", http.StatusOK), s.decideReview)
+	route(s, get("/v1/reviews/{id}/draft", "get-draft", "Download a manual step's draft"), s.getDraft)
+}
+
+func (s *server) listReviews(ctx context.Context, in *Filtered) (*reply[projections.Page[projections.Review]], error) {
+	if in.Onboarding == "" {
+		return answer(s.Views.Reviews(ctx, s.Commands, in.paging()))
+	}
+	c, err := s.Commands.Case(ctx, domain.WorkflowID(in.Onboarding))
+	if errors.Is(err, domain.ErrNotFound) {
+		err = nil // a filter that matches nothing
+	}
+	return answer(projections.ReviewsOf(c, in.paging()), err)
+}
+
+func (s *server) decideReview(ctx context.Context, in *command) (*reply[projections.Onboarding], error) {
+	body, err := decode[decisionBody](&in.Raw)
+	if err != nil {
+		return nil, err
+	}
+	return describe(s.Commands.DecideReview(ctx, commands.DecideReview{
+		Review: domain.TaskID(in.ID), Decision: body.Decision, By: callerOf(ctx).Name, Reason: body.Reason, Question: body.Question,
+	}))
+}
+
+func (s *server) getDraft(ctx context.Context, in *ByID) (*fileReply, error) {
+	review := domain.TaskID(in.ID)
+	c, err := s.Commands.Case(ctx, review.Workflow())
+	if err != nil {
+		return nil, err
+	}
+	file, content, err := s.Views.Draft(ctx, c, review)
+	return &fileReply{
+		Type: file.MediaType, Disposition: mime.FormatMediaType("attachment", map[string]string{"filename": file.Name}),
+		Policy: "sandbox", Body: content,
+	}, err
+}

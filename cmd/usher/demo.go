@@ -1,0 +1,67 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/usher-onboarding/usher/internal/apiclient"
+	"github.com/usher-onboarding/usher/internal/app"
+	"github.com/usher-onboarding/usher/internal/config"
+	"github.com/usher-onboarding/usher/internal/demo"
+)
+
+func demoCommand() *cobra.Command {
+	var exit bool
+	cmd := &cobra.Command{
+		Use:     "demo",
+		Short:   "Onboard three sample clients in a sandbox",
+		Long:    "Onboard three sample clients in a sandbox, which then stays up to be explored. It reads no settings, and its data goes when it stops.",
+		Example: "  usher demo\n  usher demo --exit",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if err := runDemo(cmd, exit); err != nil {
+				return failure{err}
+			}
+			return nil
+		},
+	}
+	cmd.Flags().BoolVar(&exit, "exit", false, "stop when the samples have ended")
+	return cmd
+}
+
+func runDemo(cmd *cobra.Command, exit bool) (err error) {
+	cfg := config.Default()
+	cfg.Sandbox, cfg.Listen = true, "127.0.0.1:0"
+	if cfg.Data, err = os.MkdirTemp("", "usher-demo-"); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(cfg.Data)) }()
+	ctx, stop := context.WithCancel(cmd.Context())
+	defer stop()
+	server, err := app.NewServer(ctx, cfg, logger(cmd))
+	if err != nil {
+		return err
+	}
+	g, ctx := errgroup.WithContext(ctx)
+	g.Go(func() error { return server.Run(ctx) })
+	g.Go(func() error {
+		out, client := cmd.OutOrStdout(), apiclient.New(server.URL, server.AdminToken)
+		defer client.Close()
+		fmt.Fprint(out, "Sandbox: the registry, accounts, workspaces and mail are local test servers.\n\n")
+		last, err := demo.Run(ctx, client, out)
+		if err != nil || exit {
+			stop()
+			return err
+		}
+		fmt.Fprintf(out, "The sandbox is running at %s until Ctrl-C. From another terminal, try:\n\n", server.URL)
+		fmt.Fprintf(out, "  curl -H 'Authorization: Bearer %s' %s/v1/onboardings\n", server.AdminToken, server.URL)
+		fmt.Fprintf(out, "  usher replay %s --data %s\n", last, cfg.Data)
+		return nil
+	})
+	return errors.Join(g.Wait(), server.Close())
+}

@@ -1,0 +1,112 @@
+// Command usher takes business clients from application to welcome, and can replay how.
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/usher-onboarding/usher/internal/config"
+)
+
+const (
+	exitFailure = 1
+	exitUsage   = 2
+)
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	command, err := rootCommand().ExecuteContextC(ctx)
+	if err == nil {
+		return
+	}
+	fmt.Fprintln(os.Stderr, "usher:", err)
+	if errors.As(err, new(failure)) {
+		os.Exit(exitFailure)
+	}
+	fmt.Fprintf(os.Stderr, "Run '%s --help' for usage.\n", command.CommandPath())
+	os.Exit(exitUsage)
+}
+
+// failure is the error of a command that was rightly called. Any other is wrong usage.
+type failure struct{ error }
+
+func (f failure) Unwrap() error { return f.error }
+
+// run makes a command's work, which starts once its arguments have been accepted and its settings read.
+func run(work func(cmd *cobra.Command, cfg config.Config, args []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		cfg, err := settings(cmd)
+		if err == nil {
+			err = work(cmd, cfg, args)
+		}
+		if err != nil {
+			return failure{err}
+		}
+		return nil
+	}
+}
+
+func rootCommand() *cobra.Command {
+	root := group("usher", "Take business clients from application to welcome, and replay how",
+		demoCommand(), serveCommand(), agentCommand(), replayCommand(), projectionsCommand(), checkCommand(), tokenCommand(), benchCommand())
+	root.SilenceErrors, root.SilenceUsage = true, true
+	root.PersistentFlags().String("config", "", "the settings file (default "+config.DefaultFile+", if it exists)")
+	return root
+}
+
+// group is a command that only holds others.
+func group(name, summary string, commands ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{Use: name, Short: summary, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
+	cmd.AddCommand(commands...)
+	return cmd
+}
+
+// settings lays the flags that were given over the environment and the file.
+func settings(cmd *cobra.Command) (config.Config, error) {
+	flags := cmd.Flags()
+	cfg, err := config.Load(flags.Lookup("config").Value.String(), os.Getenv)
+	for name, setting := range map[string]*string{
+		"data": &cfg.Data, "listen": &cfg.Listen, "playbook": &cfg.Playbook, "policy": &cfg.Policy, "server": &cfg.Server,
+	} {
+		if flags.Changed(name) {
+			*setting = flags.Lookup(name).Value.String()
+		}
+	}
+	if flags.Changed("sandbox") {
+		cfg.Sandbox = flags.Lookup("sandbox").Value.String() == "true"
+	}
+	return cfg, err
+}
+
+func dataFlag(cmd *cobra.Command) {
+	cmd.Flags().String("data", config.Default().Data, "the data folder")
+}
+
+func rulesFlags(cmd *cobra.Command) {
+	cmd.Flags().String("playbook", "", "a playbook in YAML, in place of the built-in one")
+	cmd.Flags().String("policy", "", "a policy in YAML, laid over the built-in one")
+}
+
+func jsonFlag(cmd *cobra.Command) *bool {
+	return cmd.Flags().Bool("json", false, "print one JSON object a line")
+}
+
+func logger(cmd *cobra.Command) *slog.Logger {
+	return slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
+}
+
+func printJSON[T any](w io.Writer, value T) {
+	enc := json.NewEncoder(w)
+	enc.SetEscapeHTML(false)
+	_ = enc.Encode(value) // like any other print
+}

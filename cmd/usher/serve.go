@@ -1,0 +1,37 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/usher-onboarding/usher/internal/app"
+	"github.com/usher-onboarding/usher/internal/config"
+)
+
+func serveCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "serve",
+		Short:   "Run the service, with the built-in agents",
+		Example: "  usher serve\n  USHER_ADMIN_TOKEN=secret usher serve --sandbox --data rehearsal",
+		Args:    cobra.NoArgs,
+		RunE: run(func(cmd *cobra.Command, cfg config.Config, _ []string) error {
+			log := logger(cmd)
+			server, err := app.NewServer(cmd.Context(), cfg, log)
+			if err != nil {
+				return err
+			}
+			if server.NewTokenFile != "" {
+				fmt.Fprintf(cmd.ErrOrStderr(), "The admin token has been made, and is in %s\n", server.NewTokenFile)
+			}
+			log.Info("listening", "url", server.URL, "data", cfg.Data, "sandbox", cfg.Sandbox)
+			return errors.Join(server.Run(cmd.Context()), server.Close())
+		}),
+	}
+	dataFlag(cmd)
+	rulesFlags(cmd)
+	cmd.Flags().String("listen", config.Default().Listen, "the address to listen on")
+	cmd.Flags().Bool("sandbox", false, "point every connector at local test servers")
+	return cmd
+}

@@ -1,0 +1,72 @@
+package main
+
+import (
+	"fmt"
+	"text/tabwriter"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/usher-onboarding/usher/internal/app"
+	"github.com/usher-onboarding/usher/internal/tokens"
+)
+
+func tokenCommand() *cobra.Command {
+	commands := []*cobra.Command{createTokenCommand(), listTokensCommand(), {
+		Use:     "revoke NAME",
+		Short:   "Revoke a token, at once",
+		Example: "  usher token revoke billing",
+		Args:    cobra.ExactArgs(1),
+		RunE: changeStorage(func(cmd *cobra.Command, storage *app.Storage, args []string) error {
+			return tokens.New(storage.Operations).Revoke(cmd.Context(), args[0])
+		}),
+	}}
+	for _, cmd := range commands {
+		dataFlag(cmd)
+	}
+	return group("token", "Make and revoke bearer tokens", commands...)
+}
+
+func createTokenCommand() *cobra.Command {
+	var token tokens.Token
+	cmd := &cobra.Command{
+		Use:     "create NAME (--role admin | --agent-role ROLE)",
+		Short:   "Make a token, and print it once",
+		Long:    "Make a token, and print it once. Its name is recorded, in the clear, with every decision that is made with it.",
+		Example: "  usher token create compliance-lead --role admin\n  usher token create billing --agent-role billing",
+		Args:    cobra.ExactArgs(1),
+		RunE: changeStorage(func(cmd *cobra.Command, storage *app.Storage, args []string) error {
+			if token.Name = args[0]; token.Role == "" {
+				token.Role = tokens.Agent
+			}
+			secret, err := tokens.New(storage.Operations).Create(cmd.Context(), token)
+			if err == nil {
+				fmt.Fprintln(cmd.OutOrStdout(), secret)
+			}
+			return err
+		}),
+	}
+	cmd.Flags().StringVar(&token.Role, "role", "", "admin, or agent")
+	cmd.Flags().StringVar(&token.AgentRole, "agent-role", "", "the playbook's role for which an agent's token may work")
+	cmd.MarkFlagsOneRequired("role", "agent-role")
+	return cmd
+}
+
+func listTokensCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "list", Short: "List the tokens", Example: "  usher token list", Args: cobra.NoArgs}
+	asJSON := jsonFlag(cmd)
+	cmd.RunE = changeStorage(func(cmd *cobra.Command, storage *app.Storage, _ []string) error {
+		list, err := tokens.New(storage.Operations).List(cmd.Context())
+		table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
+		for _, t := range list {
+			if *asJSON {
+				printJSON(cmd.OutOrStdout(), t)
+			} else {
+				fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", t.Name, t.Role, t.AgentRole, t.Created.Format(time.DateOnly))
+			}
+		}
+		_ = table.Flush()
+		return err
+	})
+	return cmd
+}

@@ -1,0 +1,158 @@
+// Package alerts tells an operator of the events that need one. It follows the log, so an alert goes out at least
+// once, even if the server stops between the event and the sending.
+package alerts
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/usher-onboarding/usher/domain"
+	"github.com/usher-onboarding/usher/eventstore"
+	"github.com/usher-onboarding/usher/internal/guard"
+	"github.com/usher-onboarding/usher/internal/sqldb"
+)
+
+const (
+	reader = "alerts"
+	// saveEvery bounds how many quiet records a restart reads again.
+	saveEvery  = 20_000
+	retryPause = 2 * time.Second
+)
+
+// Alert holds no personal data.
+type Alert struct {
+	// ID is the id of the event, and the same each time the alert is sent.
+	ID           string            `json:"id"`
+	Kind         string            `json:"kind"`
+	Time         time.Time         `json:"time"`
+	OnboardingID domain.WorkflowID `json:"onboarding_id,omitempty"`
+	// Text is the member that chat webhooks show.
+	Text string `json:"text"`
+}
+
+// Sender sends the alerts of one log.
+type Sender struct {
+	store   eventstore.Store
+	db      *sqldb.DB
+	webhook string
+	guard   *guard.Guard
+	log     *slog.Logger
+}
+
+// New returns a sender that keeps its checkpoint in db. With no webhook it only writes to the log.
+func New(store eventstore.Store, db *sqldb.DB, webhook string, log *slog.Logger) (*Sender, error) {
+	if u, err := url.Parse(webhook); webhook != "" && (err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https") {
+		return nil, errors.New("alerts.webhook_url must start with http:// or https://")
+	}
+	return &Sender{store: store, db: db, webhook: webhook, guard: guard.New("alerts", guard.Limits{}), log: log}, nil
+}
+
+// Run sends alerts, in order, until the context ends.
+func (s *Sender) Run(ctx context.Context) {
+	for {
+		err := s.follow(ctx)
+		if ctx.Err() != nil {
+			return
+		}
+		s.log.Error("alerts cannot be sent, and will be tried again", "error", err)
+		pause := retryPause
+		if deferral, ok := errors.AsType[*guard.Deferral](err); ok {
+			pause = time.Until(deferral.Until)
+		}
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+		}
+	}
+}
+
+func (s *Sender) follow(ctx context.Context) error {
+	saved, err := sqldb.Collect(ctx, s.db.Reader, sqldb.One[eventstore.Position], "SELECT position FROM checkpoints WHERE reader = $1", reader)
+	if err != nil {
+		return err
+	}
+	head, err := s.store.Head(ctx)
+	if err != nil {
+		return err
+	}
+	var after eventstore.Position
+	if len(saved) > 0 {
+		after = min(saved[0], head) // the log may have been restored from a backup
+	}
+	unsaved := 0
+	return s.store.Follow(ctx, after, func(records []eventstore.Record) error {
+		for i := range records {
+			alert, raised := alertFor(&records[i])
+			if raised {
+				if err := s.send(ctx, alert); err != nil {
+					return err
+				}
+			}
+			if unsaved++; raised || unsaved >= saveEvery {
+				if _, err := s.db.Writer.ExecContext(ctx, `INSERT INTO checkpoints VALUES ($1, $2)
+					ON CONFLICT (reader) DO UPDATE SET position = excluded.position`, reader, records[i].Position); err != nil {
+					return err
+				}
+				unsaved = 0
+			}
+		}
+		return nil
+	})
+}
+
+var alerting = map[string]bool{
+	domain.TaskDeadLettered{}.EventType(): true, domain.SLABreached{}.EventType(): true,
+	domain.StreamParked{}.EventType(): true, domain.AgentMoved{}.EventType(): true,
+}
+
+func alertFor(r *eventstore.Record) (Alert, bool) {
+	if !alerting[r.Type] {
+		return Alert{}, false
+	}
+	event, _ := r.Event() // the stream of one that cannot be read is parked, with an alert of its own
+	a := Alert{ID: r.ID, Time: r.Time, OnboardingID: r.Workflow}
+	switch _, id := r.Stream.Split(); e := event.(type) {
+	case domain.TaskDeadLettered:
+		a.Kind, a.Text = "dead_letter", fmt.Sprintf("Task %s was dead-lettered after %d failed attempts (%s).", id, e.Failures, e.Code)
+	case domain.SLABreached:
+		a.Kind, a.Text = "sla_breached", fmt.Sprintf("Onboarding %s has missed its deadline for stage %s.", id, e.Stage)
+	case domain.StreamParked:
+		a.Kind, a.Text = "stream_parked", fmt.Sprintf("Stream %s is parked at event %d (%s).", e.Stream, e.Version, e.Reason)
+	case domain.AgentMoved:
+		if e.To == domain.Failed {
+			a.Kind, a.Text = "agent_failed", fmt.Sprintf("Agent %s has failed its health checks, and its tasks go to others.", id)
+		}
+	}
+	return a, a.Kind != ""
+}
+
+func (s *Sender) send(ctx context.Context, a Alert) error {
+	s.log.Warn("alert", "kind", a.Kind, "text", a.Text)
+	if s.webhook == "" {
+		return nil
+	}
+	body, err := json.Marshal(a)
+	if err != nil {
+		return err
+	}
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, s.webhook, bytes.NewReader(body))
+	if err != nil {
+		return err
+	}
+	req.Header.Set("Content-Type", "application/json")
+	reply, err := s.guard.HTTP(req)
+	if failure, ok := errors.AsType[*url.Error](err); ok {
+		return fmt.Errorf("the webhook: %w", failure.Err) // a chat webhook's address is its secret
+	}
+	if err == nil && reply.Status >= http.StatusMultipleChoices {
+		return fmt.Errorf("the webhook answered %d: check alerts.webhook_url", reply.Status)
+	}
+	return err
+}

@@ -1,0 +1,101 @@
+// Package tokens keeps bearer tokens, as hashes.
+package tokens
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"database/sql"
+	"errors"
+	"fmt"
+	"regexp"
+	"time"
+
+	"github.com/usher-onboarding/usher/domain"
+	"github.com/usher-onboarding/usher/internal/sqldb"
+)
+
+// The roles of a token.
+const (
+	Admin = "admin"
+	Agent = "agent"
+)
+
+// Token is what is known of a token, which is everything but the token.
+type Token struct {
+	Name      string    `json:"name"`
+	Role      string    `json:"role"`
+	AgentRole string    `json:"agent_role,omitempty"`
+	Created   time.Time `json:"created"`
+}
+
+// Store is the table of tokens.
+type Store struct{ db *sqldb.DB }
+
+// New returns the store in the keys' database.
+func New(db *sqldb.DB) *Store { return &Store{db: db} }
+
+// Generate returns a new secret of 130 random bits, which is why a plain hash is enough to store it.
+func Generate() string { return "usher_" + rand.Text() }
+
+var namePattern = regexp.MustCompile(`^[\pL\pN][\pL\pN ._@'-]{0,63}$`)
+
+// Create stores a new token and returns its secret, which cannot be had again.
+func (s *Store) Create(ctx context.Context, t Token) (string, error) {
+	switch {
+	case !namePattern.MatchString(t.Name) || t.Name == Admin || t.Name == "orchestrator":
+		return "", errors.New("a token's name has up to 64 letters, digits, spaces and ._@'- and is not admin or orchestrator")
+	case t.Role != Admin && t.Role != Agent:
+		return "", fmt.Errorf("a token's role is %s or %s", Admin, Agent)
+	case (t.Role == Agent) != (t.AgentRole != ""):
+		return "", errors.New("an agent's token, and no other, names the agents' role")
+	}
+	secret := Generate()
+	hash := sha256.Sum256([]byte(secret))
+	result, err := s.db.Writer.ExecContext(ctx, "INSERT INTO tokens VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING",
+		hash[:], t.Name, t.Role, t.AgentRole, time.Now().UnixMicro())
+	return secret, changed(result, err, fmt.Errorf("there is already a token named %q", t.Name))
+}
+
+// Revoke removes a token, with effect from the next request.
+func (s *Store) Revoke(ctx context.Context, name string) error {
+	result, err := s.db.Writer.ExecContext(ctx, "DELETE FROM tokens WHERE name = $1", name)
+	return changed(result, err, fmt.Errorf("there is no token named %q", name))
+}
+
+func changed(result sql.Result, err, ifNone error) error {
+	if err != nil {
+		return err
+	}
+	if n, err := result.RowsAffected(); err != nil || n > 0 {
+		return err
+	}
+	return ifNone
+}
+
+const selectTokens = "SELECT name, role, agent_role, created_us FROM tokens"
+
+func scan(rows *sql.Rows, t *Token) error {
+	var micros int64
+	err := rows.Scan(&t.Name, &t.Role, &t.AgentRole, &micros)
+	t.Created = time.UnixMicro(micros).UTC()
+	return err
+}
+
+// List returns all tokens, by name.
+func (s *Store) List(ctx context.Context) ([]Token, error) {
+	return sqldb.Collect(ctx, s.db.Reader, scan, selectTokens+" ORDER BY name")
+}
+
+// Find returns the token with a secret, or domain.ErrNotFound.
+func (s *Store) Find(ctx context.Context, secret string) (Token, error) {
+	hash := sha256.Sum256([]byte(secret))
+	found, err := sqldb.Collect(ctx, s.db.Reader, scan, selectTokens+" WHERE hash = $1", hash[:])
+	if err != nil {
+		return Token{}, err
+	}
+	if len(found) == 0 {
+		return Token{}, domain.ErrNotFound
+	}
+	return found[0], nil
+}
