@@ -8,7 +8,8 @@ import (
 	"github.com/usher-onboarding/usher/domain"
 )
 
-// Record is an event as it is stored. A back end keeps every field exactly, byte for byte.
+// Record is an event as it is stored. A back end keeps every field exactly, byte for byte. Its strings are UTF-8
+// without NUL, and a part that is empty may come back as nil.
 type Record struct {
 	// Position is set by the store, and is the only field that the hash leaves out.
 	Position Position
@@ -18,7 +19,7 @@ type Record struct {
 	Type     string
 	// Schema is the version of the event type's format.
 	Schema int64
-	// Time is kept to the microsecond.
+	// Time is kept to the microsecond, and comes back in UTC.
 	Time     time.Time
 	Actor    string
 	Workflow domain.WorkflowID

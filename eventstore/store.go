@@ -17,7 +17,8 @@ type Position string
 // Store is the log. Package storetest holds the suite that every back end must pass.
 type Store interface {
 	// Append makes appends durable, in order. Each is atomic. After an error any prefix of them may have survived;
-	// the error is a *ConflictError if a stream was not at its expected version.
+	// the error is a *ConflictError if a stream was not at its expected version. The store may keep the records'
+	// bytes, so the caller must not change them.
 	Append(ctx context.Context, appends ...Append) error
 	// ReadStream returns a stream's records after the given version. A stream that does not exist has none.
 	ReadStream(ctx context.Context, stream domain.Stream, after int64) ([]Record, error)
@@ -25,6 +26,7 @@ type Store interface {
 	// later at an earlier position. The records may be shared, and must not be changed.
 	ReadAll(ctx context.Context, after Position, limit int) ([]Record, error)
 	// Follow hands every record following after to handle, once and in order, until handle or the context fails.
+	// No batch is empty. A slow handle holds up nothing else, and may itself use the store.
 	Follow(ctx context.Context, after Position, handle func([]Record) error) error
 	// Head returns the position of the last record.
 	Head(ctx context.Context) (Position, error)
@@ -78,7 +80,7 @@ func (e *CorruptError) Error() string {
 
 func (e *CorruptError) Unwrap() error { return domain.ErrCorrupt }
 
-// ErrBadPosition is returned for a position that the store did not give.
+// ErrBadPosition is returned for a position that is not of the store's form.
 var ErrBadPosition = errors.New("not a position in this log")
 
 // Keys holds encryption keys apart from the log, so that destroying one makes its records unreadable.
@@ -89,7 +91,7 @@ type Keys interface {
 	Get(ctx context.Context, id string) ([]byte, error)
 }
 
-// Files holds sealed files. Owners and ids have only lower-case letters, digits and dashes.
+// Files holds sealed files. Owners and ids have only lower-case letters, digits and dashes; others are refused.
 type Files interface {
 	// Put durably stores a file, whole or not at all.
 	Put(ctx context.Context, owner, id string, content []byte) error

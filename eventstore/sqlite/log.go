@@ -133,7 +133,7 @@ func (w *writer) write(ctx context.Context, list *appendList) error {
 				r.Actor, string(r.Workflow), r.Cause, r.Clear, r.Sealed, r.Prev[:], r.Hash[:]); err != nil {
 				return err
 			}
-			r.Position = tail.Position(w.last)
+			r.Position, r.Time = tail.Position(w.last), time.UnixMicro(r.Time.UnixMicro()).UTC() // as a read would give it
 			w.written = append(w.written, r)
 		}
 	}

@@ -35,7 +35,7 @@ func Number(p eventstore.Position) (int64, error) {
 		return 0, nil
 	}
 	n, err := strconv.ParseUint(string(p), 10, 63)
-	if err != nil {
+	if err != nil || len(p) != digits { // any other length would not sort with the rest
 		return 0, eventstore.ErrBadPosition
 	}
 	return int64(n), nil
