@@ -1,0 +1,40 @@
+// Package testservice starts real servers on loopback, for tests.
+package testservice
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"testing"
+)
+
+// Find returns the path of a program, from the PATH, the repository's .tools/*/bin or Debian's PostgreSQL folders.
+// If there is none it skips the test with the advice, or fails it when USHER_TEST_NO_SKIP is 1.
+func Find(t testing.TB, program, advice string) string {
+	t.Helper()
+	tools, _ := filepath.Glob(filepath.Join(repository(), ".tools", "*", "bin", program))
+	debian, _ := filepath.Glob(filepath.Join("/usr/lib/postgresql/*/bin", program))
+	slices.Reverse(debian) // the newest first
+	for _, candidate := range slices.Concat([]string{program}, tools, debian) {
+		if path, err := exec.LookPath(candidate); err == nil {
+			return path
+		}
+	}
+	if os.Getenv("USHER_TEST_NO_SKIP") == "1" {
+		t.Fatalf("%s is not installed: %s", program, advice)
+	}
+	t.Skipf("%s is not installed: %s", program, advice)
+	return ""
+}
+
+// repository returns the nearest folder with a go.mod, from the working folder upwards.
+func repository() string {
+	dir, _ := os.Getwd()
+	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
+			break
+		}
+	}
+	return dir
+}

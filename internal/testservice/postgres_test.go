@@ -1,0 +1,18 @@
+package testservice
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+func TestPostgresKeepsItsDatabasesThroughRestarts(t *testing.T) {
+	p := StartPostgres(t)
+	require.NotEqual(t, p.NewDatabase(t), p.NewDatabase(t))
+	for _, how := range []Shutdown{Fast, Immediate} {
+		p.Stop(how)
+		require.Error(t, p.exec("SELECT 1"))
+		p.Start()
+		require.ErrorContains(t, p.exec("CREATE DATABASE test1"), "already exists")
+	}
+}
