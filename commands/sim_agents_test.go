@@ -1,0 +1,171 @@
+package commands
+
+import (
+	"bytes"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/usher-onboarding/usher/domain"
+	"github.com/usher-onboarding/usher/domain/message"
+	"github.com/usher-onboarding/usher/domain/onboarding"
+)
+
+// simAgent stands in for an agent's process. Like a real one, it has its effect only within its lease, and never
+// after it has crashed.
+type simAgent struct {
+	*sim
+	profile message.Profile
+	// life changes at each crash.
+	life  int
+	alive bool
+	seen  map[string]bool
+}
+
+func (s *sim) hireAgents() {
+	for _, role := range slices.Sorted(maps.Keys(s.rules.Playbook.Roles)) {
+		for n := range 2 {
+			a := s.hire(role, n, 1+s.rand.IntN(2))
+			if s.chance(0.2) {
+				s.after(s.upTo(time.Second<<s.rand.IntN(8)), a.stop)
+			}
+		}
+	}
+}
+
+func (s *sim) hire(role string, n, maxLoad int) *simAgent {
+	a := &simAgent{sim: s, profile: message.Profile{
+		ID: fmt.Sprintf("%s-%d", role, n), Role: role, Capabilities: s.rules.Playbook.Roles[role].Capabilities, MaxLoad: maxLoad,
+	}}
+	s.agents = append(s.agents, a)
+	s.after(0, a.start)
+	return a
+}
+
+func (a *simAgent) start() {
+	a.call(func(s *Service) error {
+		if err := s.RegisterAgent(background, a.profile); err != nil {
+			return err
+		}
+		return s.AgentListening(background, a.profile.ID)
+	}, func(err error) {
+		a.require(err == nil, "%s cannot register: %v", a.profile.ID, err)
+		a.alive, a.seen = true, map[string]bool{}
+	})
+}
+
+// stop crashes the agent. It comes back, sooner or later than the health checks notice.
+func (a *simAgent) stop() {
+	if !a.alive {
+		return
+	}
+	a.alive = false
+	a.life++
+	if a.chance(0.5) {
+		a.after(a.upTo(5*time.Second), a.start)
+		return
+	}
+	checked := must(a.truth.RefreshAgent(background, domain.Agent{ID: domain.AgentID(a.profile.ID)}))
+	a.after(30*time.Second, func() {
+		a.call(func(s *Service) error { return s.failAgent(background, checked) }, func(error) { a.after(a.upTo(time.Minute), a.start) })
+	})
+}
+
+func (a *simAgent) receive(body []byte) {
+	if !a.alive {
+		return
+	}
+	task, err := message.DecodeAssignment(body)
+	a.require(err == nil, "an assignment cannot be read: %v", err)
+	a.require(!bytes.Contains(body, []byte(cardNumber)), "a card number reached an agent")
+	left := task.Lease.ExpiresAt.Sub(a.now)
+	if left < time.Second || a.seen[task.Lease.Token] || !a.meantForThisLife(task) {
+		return
+	}
+	a.seen[task.Lease.Token] = true
+	takes, life := time.Second, a.life
+	if a.trouble(a.weather.delay) {
+		takes = left
+	}
+	a.after(a.upTo(takes), func() {
+		if a.life != life {
+			return
+		}
+		report := a.attempt(task)
+		body := must(report.Encode())
+		if a.trouble(a.weather.misbehave / 10) {
+			body = bytes.Replace(body, []byte(`"state_object":{`), []byte(`"state_object":{ `), 1)
+		}
+		a.transmit(func() { a.deliverReport(body) })
+	})
+}
+
+// meantForThisLife stands for the transports, each of which drops what was queued for an agent's earlier life.
+func (a *simAgent) meantForThisLife(task message.Assignment) bool {
+	var lives, assignedIn int
+	for _, i := range a.streams[domain.AgentID(a.profile.ID).Stream()] {
+		if a.records[i].Type == (domain.AgentRegistered{}).EventType() {
+			lives++
+		}
+	}
+	for _, i := range a.streams[domain.TaskID(task.TaskID).Stream()] {
+		if a.records[i].Type == (domain.TaskAssigned{}).EventType() {
+			if e := must(a.records[i].Event()).(domain.TaskAssigned); e.Attempt == task.Lease.Attempt {
+				assignedIn = e.Incarnation
+			}
+		}
+	}
+	a.require(assignedIn > 0, "%s was sent an assignment that the log does not hold", a.profile.ID)
+	return assignedIn == lives
+}
+
+func (a *simAgent) attempt(task message.Assignment) message.Report {
+	client, capability := a.clientOf(domain.WorkflowID(task.ParentTaskID)), task.RequiredCapability
+	report := task.Reply(message.Completed, a.now)
+	failure := func(outcome message.Outcome, permanent bool) message.Report {
+		report.Outcome, report.Error, report.RetryAt = outcome, &message.Failure{Code: "simulated", Permanent: permanent}, a.now.Add(a.upTo(5*time.Minute))
+		return report
+	}
+	if client.outages[capability] > 0 {
+		client.outages[capability]--
+		if a.chance(0.3) {
+			client.affect(capability, task.Part) // the server acted, and its answer was lost
+		}
+		return failure(message.Failed, false)
+	}
+	if a.trouble(a.weather.misbehave) {
+		switch a.rand.IntN(6) {
+		case 0:
+			return failure(message.Deferred, false)
+		case 1:
+			return failure(message.Declined, false)
+		case 2:
+			return failure(message.Failed, true)
+		case 3:
+			report.Outcome, report.Manual = message.Manual, &message.Instruction{Text: "by hand", Draft: &message.Draft{Name: "d", MediaType: "text/plain", Content: []byte("d")}}
+			return report
+		case 4:
+			report.State = []byte(`{"application":{"notes":"rewritten"}}`)
+			return report
+		}
+		return failure(message.Failed, false)
+	}
+	client.affect(capability, task.Part)
+	report.Confidence = 1
+	if capability == onboarding.CanVerifyOffline || capability == onboarding.CanVerify && client.doubtful ||
+		(capability == onboarding.CanRecheck || capability == "open_account") && a.chance(0.2) {
+		report.Confidence = 0.5
+	}
+	purpose := domain.PurposeWork
+	if capability == onboarding.CanRecheck {
+		purpose = domain.PurposeRecheck
+	}
+	delta := fmt.Sprintf(`{"attempt":%d}`, task.Lease.Attempt)
+	for _, name := range slices.Backward(strings.Split(a.rules.Grant(domain.StepRequested{Step: task.Step, Purpose: purpose}).Writes[0], ".")) {
+		delta = fmt.Sprintf(`{%q:%s}`, name, delta)
+	}
+	report.State = []byte(delta)
+	return report
+}

@@ -1,0 +1,124 @@
+package commands
+
+import (
+	"bytes"
+	"reflect"
+	"slices"
+
+	"github.com/usher-onboarding/usher/domain"
+	"github.com/usher-onboarding/usher/projections"
+)
+
+// checkEnd checks the invariants that need the whole history. Those about effects are checked as each happens.
+func (s *sim) checkEnd() {
+	s.checkLog()
+	s.require(s.views.CatchUp(background, nil) == nil, "the views cannot catch up")
+	live := s.readViews()
+	s.require(s.views.Rebuild(background, nil) == nil, "the views cannot be rebuilt")
+	s.require(reflect.DeepEqual(live, s.readViews()), "rebuilt views differ from the live ones")
+	s.require(len(live.onboardings) == len(s.clients), "%d clients have %d onboardings", len(s.clients), len(live.onboardings))
+	for _, agent := range live.agents {
+		s.require(agent.CurrentLoad == 0, "the registry shows %s with a load of %d", agent.ID, agent.CurrentLoad)
+	}
+	for _, entry := range live.audit {
+		s.reached[entry.Decision+" "+entry.Reason]++
+	}
+	for _, listed := range live.onboardings {
+		s.clientOf(listed.ID).checkEnd(listed)
+	}
+}
+
+func (c *simClient) checkEnd(listed projections.OnboardingSummary) {
+	replayed := must(projections.Replay(background, c.truth, c.id, projections.ReplayOptions{}))
+	c.require(replayed.Divergence == nil, "replay diverges: %+v", replayed.Divergence)
+	c.require(replayed.Status == listed.Status, "%s is %s, and listed as %s", c.id, replayed.Status, listed.Status)
+	c.require(!bytes.Contains(replayed.State, []byte("rewritten")), "%s: a delta outside its paths was accepted", c.id)
+	remembered, open := c.server.memory.get(c.id)
+	switch replayed.Status {
+	case domain.Completed:
+		c.require(c.workspace && c.activated && c.accounts && c.welcomed && c.billed == (c.rules == extendedRules()), "%s completed with work undone", c.id)
+	case domain.Rejected, domain.Cancelled:
+		c.require(!c.workspace && !c.activated && !c.accounts && !c.billed, "%s was %s and left something behind", c.id, replayed.Status)
+	default:
+		c.require(replayed.Status == domain.NeedsReview, "%s has neither ended nor reached a person", c.id)
+		c.require(open && bytes.Equal(remembered.State, replayed.State), "%s: memory and the log disagree", c.id)
+		return
+	}
+	c.require(!open, "%s has ended and is still in memory", c.id)
+}
+
+// checkLog counts for itself, from the records alone.
+func (s *sim) checkLog() {
+	holders, ceilings := map[domain.Stream]domain.AgentID{}, map[domain.AgentID]int{}
+	loads, results, accepted := map[domain.AgentID]int{}, map[domain.Stream]int{}, map[domain.TaskID]int{}
+	for _, agent := range s.agents {
+		ceilings[domain.AgentID(agent.profile.ID)] = agent.profile.MaxLoad
+	}
+	for i := range s.records {
+		r := &s.records[i]
+		event := must(r.Event())
+		if agent := domain.LeaseEndedBy(event); agent != "" {
+			s.require(holders[r.Stream] == agent, "%s: %s ended a lease that it did not hold", r.Stream, agent)
+			loads[agent]--
+			delete(holders, r.Stream)
+		}
+		switch e := event.(type) {
+		case domain.TaskAssigned:
+			s.require(holders[r.Stream] == "", "%s has two holders", r.Stream)
+			holders[r.Stream] = e.Agent
+			loads[e.Agent]++
+			s.require(loads[e.Agent] <= ceilings[e.Agent], "%s is above its ceiling", e.Agent)
+		case domain.TaskCompleted, domain.TaskDecided:
+			results[r.Stream]++
+			s.require(results[r.Stream] == 1, "%s has two results", r.Stream)
+		case domain.StepAccepted:
+			accepted[e.Task]++
+			s.require(accepted[e.Task] == 1, "%s was accepted twice", e.Task)
+		case domain.StreamParked:
+			s.require(false, "%s was parked: %s", e.Stream, e.Reason)
+		}
+	}
+}
+
+type viewRows struct {
+	onboardings []projections.OnboardingSummary
+	reviews     []projections.Review
+	clients     []projections.ClientSummary
+	agents      []projections.RegisteredAgent
+	deadLetters []projections.DeadLetter
+	audit       []projections.AuditEntry
+}
+
+func (s *sim) readViews() viewRows {
+	v, cases := s.views, s.server.Service
+	s.server.store.fault = nil
+	return viewRows{
+		onboardings: whole(func(p projections.Paging) (projections.Page[projections.OnboardingSummary], error) {
+			return v.Onboardings(background, "", p)
+		}),
+		reviews: whole(func(p projections.Paging) (projections.Page[projections.Review], error) {
+			return v.Reviews(background, cases, p)
+		}),
+		clients: whole(func(p projections.Paging) (projections.Page[projections.ClientSummary], error) {
+			return v.Clients(background, p)
+		}),
+		agents: whole(func(p projections.Paging) (projections.Page[projections.RegisteredAgent], error) {
+			return v.Agents(background, p)
+		}),
+		deadLetters: whole(func(p projections.Paging) (projections.Page[projections.DeadLetter], error) {
+			return v.DeadLetters(background, cases, "", p)
+		}),
+		audit: whole(func(p projections.Paging) (projections.Page[projections.AuditEntry], error) {
+			return v.Audit(background, "", p)
+		}),
+	}
+}
+
+func whole[T any](list func(projections.Paging) (projections.Page[T], error)) (items []T) {
+	for p := (projections.Paging{Limit: projections.MaxLimit}); ; {
+		page := must(list(p))
+		if items, p.After = slices.Concat(items, page.Items), page.Next; page.Next == "" {
+			return items
+		}
+	}
+}
