@@ -8,6 +8,7 @@ import (
 	"time"
 
 	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/uuid"
 
 	"github.com/usher-onboarding/usher/domain"
@@ -15,6 +16,9 @@ import (
 
 // schemaVersion is the format of every event type.
 const schemaVersion = 1
+
+// encoding leaves the escapes in raw JSON as they are, since checksums and hashes cover its bytes.
+var encoding = jsonv2.JoinOptions(jsonv2.Deterministic(true), jsontext.PreserveRawStrings(true))
 
 // eventType is what the codec knows of one type of event.
 type eventType struct {
@@ -68,14 +72,14 @@ func (j *Journal) encodeParts(ctx context.Context, r *Record, event domain.Event
 	if _, known := eventTypes[r.Type]; !known {
 		return errors.New("the type is not in domain.Events")
 	}
-	if r.Clear, err = jsonv2.Marshal(event, jsonv2.Deterministic(true)); err != nil {
+	if r.Clear, err = jsonv2.Marshal(event, encoding); err != nil {
 		return err
 	}
 	sealed := SealedPart(event)
 	if sealed == nil {
 		return nil
 	}
-	plain, err := jsonv2.Marshal(sealed)
+	plain, err := jsonv2.Marshal(sealed, encoding)
 	if err != nil {
 		return err
 	}

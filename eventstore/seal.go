@@ -13,6 +13,8 @@ import (
 	"github.com/usher-onboarding/usher/domain"
 )
 
+const missingKey = "its workflow's key is missing: restore the key store that belongs with this log"
+
 // NewKey makes a workflow's key durable. Call it before the workflow's first record or file.
 func (j *Journal) NewKey(ctx context.Context, id domain.WorkflowID) error {
 	key, err := j.keys.Create(ctx, string(id.Stream()))
@@ -37,7 +39,7 @@ func (j *Journal) workflowCipher(ctx context.Context, id domain.WorkflowID) (cip
 func (j *Journal) cipher(ctx context.Context, r *Record) (cipher.AEAD, error) {
 	aead, err := j.workflowCipher(ctx, r.Workflow)
 	if errors.Is(err, domain.ErrNotFound) {
-		return nil, r.corrupt("missing_key", "its workflow's key is missing: restore the key store that belongs with this log")
+		return nil, r.corrupt("missing_key", missingKey)
 	}
 	return aead, err
 }
@@ -69,19 +71,22 @@ func (j *Journal) PutFile(ctx context.Context, owner domain.WorkflowID, content 
 	return id, nil
 }
 
-// File returns the content of a workflow's file.
+// File returns the content of a workflow's file. One that is there and cannot be opened is domain.ErrCorrupt.
 func (j *Journal) File(ctx context.Context, owner domain.WorkflowID, id string) ([]byte, error) {
-	aead, err := j.workflowCipher(ctx, owner)
-	if err != nil {
-		return nil, err
-	}
 	sealed, err := j.files.Get(ctx, string(owner), id)
 	if err != nil {
 		return nil, fmt.Errorf("file %s of workflow %s: %w", id, owner, err)
 	}
+	aead, err := j.workflowCipher(ctx, owner)
+	if errors.Is(err, domain.ErrNotFound) {
+		return nil, fmt.Errorf("%w: file %s of workflow %s: %s", domain.ErrCorrupt, id, owner, missingKey)
+	}
+	if err != nil {
+		return nil, err
+	}
 	content, err := aead.Open(nil, nil, sealed, []byte(id))
 	if err != nil {
-		return nil, fmt.Errorf("file %s of workflow %s has been changed: %w", id, owner, err)
+		return nil, fmt.Errorf("%w: file %s of workflow %s has been changed", domain.ErrCorrupt, id, owner)
 	}
 	return content, nil
 }

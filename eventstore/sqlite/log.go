@@ -80,7 +80,12 @@ func (l *Log) Append(ctx context.Context, appends ...eventstore.Append) error {
 	return list.conflict
 }
 
-const columns = "position, id, stream, version, type, schema, time_us, actor, workflow, cause, clear, sealed, prev_hash, hash"
+const (
+	columns = "position, id, stream, version, type, schema, time_us, actor, workflow, cause, clear, sealed, prev_hash, hash"
+	// SQLite lets a column hold any type. With the casts, a damaged number fails its record's hash and not the whole read.
+	selectRecords = `SELECT position, id, stream, CAST(version AS INTEGER), type, CAST(schema AS INTEGER), CAST(time_us AS INTEGER),
+		actor, workflow, cause, clear, sealed, prev_hash, hash FROM events`
+)
 
 func (l *Log) commit(lists []*appendList) error {
 	ctx := context.Background() // a commit serves many callers, and belongs to none
@@ -150,7 +155,7 @@ func lastRow(ctx context.Context, db sqldb.Querier) (int64, error) {
 
 // ReadStream implements eventstore.Store.
 func (l *Log) ReadStream(ctx context.Context, stream domain.Stream, after int64) ([]eventstore.Record, error) {
-	return sqldb.Collect(ctx, l.db.Reader, scanRecord, "SELECT "+columns+" FROM events WHERE stream = ? AND version > ? ORDER BY version", string(stream), after)
+	return sqldb.Collect(ctx, l.db.Reader, scanRecord, selectRecords+" WHERE stream = ? AND version > ? ORDER BY version", string(stream), after)
 }
 
 // ReadAll implements eventstore.Store.
@@ -159,7 +164,7 @@ func (l *Log) ReadAll(ctx context.Context, after eventstore.Position, limit int)
 	if err != nil {
 		return nil, err
 	}
-	return sqldb.Collect(ctx, l.db.Reader, scanRecord, "SELECT "+columns+" FROM events WHERE position > ? ORDER BY position LIMIT ?", n, max(limit, 0))
+	return sqldb.Collect(ctx, l.db.Reader, scanRecord, selectRecords+" WHERE position > ? ORDER BY position LIMIT ?", n, max(limit, 0))
 }
 
 // Follow implements eventstore.Store.
@@ -181,7 +186,8 @@ func scanRecord(rows *sql.Rows, r *eventstore.Record) error {
 	err := rows.Scan(&position, &r.ID, (*string)(&r.Stream), &r.Version, &r.Type, &r.Schema, &micros,
 		&r.Actor, (*string)(&r.Workflow), &r.Cause, &r.Clear, &r.Sealed, &prev, &hash)
 	r.Position, r.Time = tail.Position(position), time.UnixMicro(micros).UTC()
-	copy(r.Prev[:], prev)
-	copy(r.Hash[:], hash)
+	if len(prev) == len(r.Prev) && len(hash) == len(r.Hash) { // otherwise the record is left with a hash that fails
+		r.Prev, r.Hash = domain.Hash(prev), domain.Hash(hash)
+	}
 	return err
 }

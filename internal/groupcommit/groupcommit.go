@@ -4,6 +4,7 @@ package groupcommit
 import (
 	"context"
 	"errors"
+	"sync"
 )
 
 // maxGroup bounds the size of a commit, and with it the wait of the first writer in it.
@@ -16,6 +17,7 @@ var ErrClosed = errors.New("the database is closed")
 type Group[T any] struct {
 	writes     chan write[T]
 	stop, done chan struct{}
+	closing    sync.Once
 }
 
 type write[T any] struct {
@@ -75,6 +77,6 @@ func (g *Group[T]) Write(ctx context.Context, item T) error {
 
 // Close waits for the commit under way, and refuses later writes.
 func (g *Group[T]) Close() {
-	close(g.stop)
+	g.closing.Do(func() { close(g.stop) })
 	<-g.done
 }

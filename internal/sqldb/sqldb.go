@@ -21,7 +21,7 @@ import (
 // Kind is one of Usher's databases.
 type Kind string
 
-// The databases. Each is a file of its own, so that each has its own writer and its own backup rules.
+// The databases. In SQLite each is a file of its own, so that each has its own writer and its own backup rules.
 const (
 	Log   Kind = "log"
 	Keys  Kind = "keys"
@@ -37,9 +37,11 @@ var pragmas = map[Kind][]string{
 
 const readers = 4
 
-// DB is an open database. SQLite has one writer, so writes queue for one connection and reads have their own.
+// DB is an open database. Writes and reads have connections of their own, so that neither queues behind the other.
 type DB struct {
 	Writer, Reader *sql.DB
+	// postgres is nil for SQLite.
+	postgres *postgres
 }
 
 // OpenSQLite opens a database file, creating and migrating it as needed.
@@ -48,6 +50,8 @@ func OpenSQLite(ctx context.Context, path string, kind Kind) (*DB, error) {
 	// one that exists must not be opened here.
 	if f, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600); err == nil {
 		_ = f.Close()
+	} else if !errors.Is(err, fs.ErrExist) {
+		return nil, err // SQLite would not say why
 	}
 	return open(ctx, path, kind, true)
 }
@@ -71,7 +75,7 @@ func open(ctx context.Context, path string, kind Kind, writable bool) (*DB, erro
 			return nil, errors.Join(err, reader.Close())
 		}
 	}
-	if err := db.migrate(ctx, kind, writable); err != nil {
+	if err := migrate(ctx, db.Writer, goose.DialectSQLite3, "sqlite/"+string(kind), writable); err != nil {
 		return nil, errors.Join(fmt.Errorf("open %s: %w", path, err), db.Close())
 	}
 	return db, nil
@@ -93,12 +97,12 @@ func connect(path string, connections int, pragmas ...string) (*sql.DB, error) {
 	return db, nil
 }
 
-func (db *DB) migrate(ctx context.Context, kind Kind, writable bool) error {
-	files, err := fs.Sub(migrations.FS, "sqlite/"+string(kind))
+func migrate(ctx context.Context, db *sql.DB, dialect goose.Dialect, folder string, writable bool, opts ...goose.ProviderOption) error {
+	files, err := fs.Sub(migrations.FS, folder)
 	if err != nil {
 		return err
 	}
-	provider, err := goose.NewProvider(goose.DialectSQLite3, db.Writer, files, goose.WithDisableGlobalRegistry(true))
+	provider, err := goose.NewProvider(dialect, db, files, append(opts, goose.WithDisableGlobalRegistry(true))...)
 	if err != nil {
 		return err
 	}
@@ -118,7 +122,11 @@ func (db *DB) migrate(ctx context.Context, kind Kind, writable bool) error {
 
 // Write runs a function in one transaction, and commits it unless the function fails.
 func (db *DB) Write(ctx context.Context, write func(*sql.Tx) error) error {
-	tx, err := db.Writer.BeginTx(ctx, nil)
+	return transact(ctx, db.Writer, write)
+}
+
+func transact(ctx context.Context, db *sql.DB, write func(*sql.Tx) error) error {
+	tx, err := db.BeginTx(ctx, nil)
 	if err != nil {
 		return err
 	}

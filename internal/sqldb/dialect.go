@@ -1,0 +1,106 @@
+package sqldb
+
+import (
+	"context"
+	"database/sql"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+)
+
+// Text returns a string with U+FFFD in place of NUL and invalid UTF-8, which PostgreSQL neither stores nor compares.
+func Text(s string) string {
+	return strings.ReplaceAll(strings.ToValidUTF8(s, "\uFFFD"), "\x00", "\uFFFD")
+}
+
+// NowMicros returns an SQL expression for the database's clock, in Unix microseconds.
+func (db *DB) NowMicros() string {
+	if db.postgres != nil {
+		return "CAST(extract(epoch FROM clock_timestamp()) * 1000000 AS bigint)"
+	}
+	return "CAST(unixepoch('subsec') * 1000000 AS INTEGER)"
+}
+
+// Snapshot begins a transaction whose reads all see the database at one moment.
+func (db *DB) Snapshot(ctx context.Context) (*sql.Tx, error) {
+	options := sql.TxOptions{ReadOnly: true}
+	if db.postgres != nil {
+		options.Isolation = sql.LevelRepeatableRead
+	}
+	return db.Reader.BeginTx(ctx, &options)
+}
+
+// WriteLong is Write for statements that may rightly take minutes.
+func (db *DB) WriteLong(ctx context.Context, write func(*sql.Tx) error) error {
+	if db.postgres == nil {
+		return db.Write(ctx, write)
+	}
+	long := db.postgres.pool(db.postgres.config, 1, longSession)
+	defer long.Close()
+	return transact(ctx, long, write)
+}
+
+// Statement is SQL with its arguments.
+type Statement struct {
+	SQL  string
+	Args []any
+}
+
+// WriteIf runs guard and, if that changes a row, the other statements in the same transaction, with that row locked.
+// The number of round trips does not depend on the number of statements.
+func (db *DB) WriteIf(ctx context.Context, guard Statement, statements []Statement) (written bool, err error) {
+	if db.postgres != nil {
+		err = db.WithConn(ctx, func(conn *pgx.Conn) error {
+			return pgx.BeginFunc(ctx, conn, func(tx pgx.Tx) error {
+				tag, err := tx.Exec(ctx, guard.SQL, guard.Args...)
+				if written = tag.RowsAffected() > 0; err != nil || !written {
+					return err
+				}
+				return pipeline(ctx, tx, statements)
+			})
+		})
+		return written && err == nil, err
+	}
+	err = db.Write(ctx, func(tx *sql.Tx) error {
+		result, err := tx.ExecContext(ctx, guard.SQL, guard.Args...)
+		if err != nil {
+			return err
+		}
+		n, err := result.RowsAffected()
+		if written = n > 0; err != nil || !written {
+			return err
+		}
+		return execEach(ctx, tx, statements)
+	})
+	return written && err == nil, err
+}
+
+// limitPipeline ends the session of a client that is paused halfway through sending a pipeline, and so is not idle.
+// PostgreSQL has the setting from version 17.
+const limitPipeline = "SELECT set_config('transaction_timeout', '3s', true) WHERE current_setting('transaction_timeout', true) IS NOT NULL"
+
+func pipeline(ctx context.Context, tx pgx.Tx, statements []Statement) error {
+	var batch pgx.Batch
+	batch.Queue(limitPipeline)
+	for _, s := range statements {
+		batch.Queue(s.SQL, s.Args...)
+	}
+	return tx.SendBatch(ctx, &batch).Close()
+}
+
+func execEach(ctx context.Context, tx *sql.Tx, statements []Statement) (err error) {
+	prepared := map[string]*sql.Stmt{} // closed with the transaction
+	// The transaction already ends with the context, and watching it again costs a goroutine a statement.
+	unwatched := context.WithoutCancel(ctx)
+	for _, s := range statements {
+		if prepared[s.SQL] == nil {
+			if prepared[s.SQL], err = tx.PrepareContext(ctx, s.SQL); err != nil {
+				return err
+			}
+		}
+		if _, err := prepared[s.SQL].ExecContext(unwatched, s.Args...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
