@@ -47,6 +47,16 @@ func (c *simClient) checkEnd(listed projections.OnboardingSummary) {
 	c.require(!open, "%s has ended and is still in memory", c.id)
 }
 
+// checkStatuses compares the list with the log in mid-flight, where a wrong status cannot yet have been overwritten.
+func (s *sim) checkStatuses() {
+	s.require(s.views.CatchUp(background, nil) == nil, "the views cannot catch up")
+	if listed := must(s.views.Onboardings(background, "", projections.Paging{})).Items; len(listed) > 0 && s.chance(0.3) {
+		o := pick(s, listed...)
+		status := must(s.truth.Case(background, o.ID)).Status()
+		s.require(status == o.Status, "%s is %s, and listed as %s", o.ID, status, o.Status)
+	}
+}
+
 // checkLog counts for itself, from the records alone.
 func (s *sim) checkLog() {
 	holders, ceilings := map[domain.Stream]domain.AgentID{}, map[domain.AgentID]int{}

@@ -97,11 +97,11 @@ func TestSimulation(t *testing.T) {
 	}
 	workers.Wait()
 	t.Logf("%d seeds, %d events", *seeds, events.Load())
-	for _, what := range slices.Sorted(maps.Keys(reached)) {
-		t.Logf("%9d %s", reached[what], what)
-	}
 	if *seeds < 300 || t.Failed() {
 		return
+	}
+	for _, what := range slices.Sorted(maps.Keys(reached)) {
+		t.Logf("%9d %s", reached[what], what)
 	}
 	// A simulation that never gets to the hard parts proves nothing about them.
 	for _, what := range []string{

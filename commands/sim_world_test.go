@@ -252,7 +252,7 @@ func (s *sim) turn() {
 		}
 	}
 	if s.chance(0.1) {
-		s.require(s.views.CatchUp(background, nil) == nil, "the views cannot catch up")
+		s.checkStatuses()
 	}
 	if l := server.loop; behind || err != nil || l.sleep() == 0 || len(l.unsent) > 0 {
 		s.wake(100 * time.Millisecond)

@@ -61,7 +61,7 @@ func againstSchema(task agents.Task) (onboarding.Finding, error) {
 		err = schema.Validate(input)
 	}
 	if err != nil {
-		return finding(message.Contradicted, "The input does not meet the step's schema: "+err.Error()), nil
+		return finding(message.Contradicted, "The input does not meet the step's schema: "+err.Error()), nil //nolint:nilerr // it is the finding
 	}
 	return finding(message.Confirmed, "The input meets the step's schema."), nil
 }
