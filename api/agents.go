@@ -43,7 +43,11 @@ func (s *server) agentRoutes() {
 	route(s, post[message.Profile](s, "/v1/agents", "register-agent", "Register an agent, ending the leases of its earlier life", http.StatusNoContent), s.registerAgent)
 	route(s, huma.Operation{
 		Method: http.MethodPost, Path: "/v1/agents/{id}/next", OperationID: "next-assignment",
-		Summary: "Wait for an assignment (see /v1/schemas/assignment.json), or get 204 if none comes",
+		Summary: "Wait for an assignment",
+		Responses: map[string]*huma.Response{
+			"200": rawResponse("An assignment: see /v1/schemas/assignment.json", "application/json", huma.Schema{Type: huma.TypeObject}),
+			"204": {Description: "None came in time"},
+		},
 	}, s.nextAssignment)
 	route(s, post[renewBody](s, "/v1/agents/{id}/renew", "renew-lease", "Restart a lease's time limit", http.StatusOK), s.renewLease)
 	route(s, post[json.RawMessage](s, "/v1/agents/{id}/reports", "report", "Report on an assignment (see /v1/schemas/report.json)", http.StatusNoContent), s.report)

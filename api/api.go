@@ -61,7 +61,7 @@ func New(cfg Config) http.Handler {
 	s.viewRoutes()
 	s.troubleRoutes()
 	s.agentRoutes()
-	router.Get("/openapi.json", serveJSON(must(s.api.OpenAPI().MarshalJSON())))
+	router.Get("/openapi.json", serveJSON(s.document()))
 	router.Get("/v1/schemas/assignment.json", serveJSON([]byte(message.AssignmentSchema)))
 	router.Get("/v1/schemas/report.json", serveJSON([]byte(message.ReportSchema)))
 	if cfg.Sandbox != nil {
@@ -76,9 +76,29 @@ func openAPI() huma.Config {
 	cfg.OpenAPIPath, cfg.DocsPath, cfg.SchemasPath, cfg.CreateHooks = "", "", "", nil
 	cfg.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"bearer": {Type: "http", Scheme: "bearer"}}
 	cfg.Security = []map[string][]string{{"bearer": {}}}
+	cfg.Transformers = []huma.Transformer{parameterProblems}
 	format := huma.Format{Marshal: encode, Unmarshal: json.Unmarshal}
 	cfg.Formats = map[string]huma.Format{"application/json": format, "json": format}
 	return cfg
+}
+
+// document returns the OpenAPI document, with Problem in the place of the router's own form of error.
+func (s *server) document() []byte {
+	doc := s.api.OpenAPI()
+	schemas := doc.Components.Schemas
+	content := map[string]*huma.MediaType{problemType: {Schema: schemas.Schema(reflect.TypeFor[Problem](), true, "")}}
+	delete(schemas.Map(), "ErrorModel")
+	for _, schema := range schemas.Map() {
+		schema.AdditionalProperties = nil // a client made from this document must take the members that later releases add
+	}
+	for _, path := range doc.Paths {
+		for _, op := range []*huma.Operation{path.Get, path.Post} {
+			if op != nil {
+				op.Responses["default"] = &huma.Response{Description: "A problem", Content: content}
+			}
+		}
+	}
+	return must(doc.MarshalJSON())
 }
 
 // encode leaves < and > as they are, so that a delta's bytes still match its checksum.
@@ -135,6 +155,11 @@ func post[B any](s *server, path, id, summary string, status int) huma.Operation
 		Method: http.MethodPost, Path: path, OperationID: id, Summary: summary, DefaultStatus: status,
 		RequestBody: &huma.RequestBody{Content: map[string]*huma.MediaType{"application/json": {Schema: schema}}},
 	}
+}
+
+// rawResponse describes a body that a handler gives as bytes, which the router would describe as base64.
+func rawResponse(description, mediaType string, schema huma.Schema) *huma.Response {
+	return &huma.Response{Description: description, Content: map[string]*huma.MediaType{mediaType: {Schema: &schema}}}
 }
 
 // untilClosing returns a context that also ends when the server shuts down.

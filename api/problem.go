@@ -1,9 +1,11 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
+	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -12,6 +14,8 @@ import (
 	"github.com/usher-onboarding/usher/domain/onboarding"
 )
 
+const problemType = "application/problem+json"
+
 // Problem is an RFC 9457 problem.
 type Problem struct {
 	Title  string `json:"title"`
@@ -19,7 +23,7 @@ type Problem struct {
 	Detail string `json:"detail"`
 	// Code is a reason code, for a command that the rules refuse.
 	Code string `json:"code,omitempty"`
-	// Errors has the form of the router's own complaints about parameters.
+	// Errors names each field or parameter at fault, and never repeats its value.
 	Errors []*huma.ErrorDetail `json:"errors,omitempty"`
 
 	retryAfter string
@@ -31,7 +35,7 @@ func (p *Problem) Error() string { return p.Detail }
 func (p *Problem) GetStatus() int { return p.Status }
 
 // ContentType implements huma.ContentTypeFilter.
-func (p *Problem) ContentType(string) string { return "application/problem+json" }
+func (p *Problem) ContentType(string) string { return problemType }
 
 // GetHeaders implements huma.HeadersError.
 func (p *Problem) GetHeaders() http.Header {
@@ -54,6 +58,20 @@ func fieldProblems(status int, list ...onboarding.Problem) *Problem {
 		p.Errors = append(p.Errors, &huma.ErrorDetail{Location: each.Field, Message: each.Message})
 	}
 	return p
+}
+
+// parameterProblems rewrites the router's own complaints, which repeat values and name parameters in their own way.
+func parameterProblems(_ huma.Context, _ string, body any) (any, error) {
+	complaint, ok := body.(*huma.ErrorModel)
+	if !ok || len(complaint.Errors) == 0 {
+		return body, nil
+	}
+	var list []onboarding.Problem
+	for _, each := range complaint.Errors {
+		_, name, _ := strings.Cut(each.Location, ".") // such as query.limit
+		list = append(list, onboarding.Problem{Field: cmp.Or(name, each.Location), Message: each.Message})
+	}
+	return fieldProblems(complaint.Status, list...), nil
 }
 
 func (s *server) problemFor(ctx context.Context, err error) *Problem {
@@ -97,7 +115,7 @@ func writeProblem(w http.ResponseWriter, p *Problem) {
 	if p.retryAfter != "" {
 		w.Header().Set("Retry-After", p.retryAfter)
 	}
-	w.Header().Set("Content-Type", p.ContentType(""))
+	w.Header().Set("Content-Type", problemType)
 	w.WriteHeader(p.Status)
 	_ = encode(w, p) // the caller has gone
 }

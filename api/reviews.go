@@ -6,6 +6,8 @@ import (
 	"mime"
 	"net/http"
 
+	"github.com/danielgtaylor/huma/v2"
+
 	"github.com/usher-onboarding/usher/commands"
 	"github.com/usher-onboarding/usher/domain"
 	"github.com/usher-onboarding/usher/projections"
@@ -33,7 +35,9 @@ type fileReply struct {
 func (s *server) reviewRoutes() {
 	route(s, get("/v1/reviews", "list-reviews", "List the manager's queue"), s.listReviews)
 	route(s, post[decisionBody](s, "/v1/reviews/{id}/decision", "decide-review", "Decide a review, or complete a manual step", http.StatusOK), s.decideReview)
-	route(s, get("/v1/reviews/{id}/draft", "get-draft", "Download a manual step's draft"), s.getDraft)
+	draft := get("/v1/reviews/{id}/draft", "get-draft", "Download a manual step's draft")
+	draft.Responses = map[string]*huma.Response{"200": rawResponse("The file", "*/*", huma.Schema{Type: huma.TypeString, Format: "binary"})}
+	route(s, draft, s.getDraft)
 }
 
 func (s *server) listReviews(ctx context.Context, in *Filtered) (*reply[projections.Page[projections.Review]], error) {
