@@ -5,5 +5,5 @@ import "embed"
 
 // FS holds folders such as sqlite/log, in the form that goose reads.
 //
-//go:embed sqlite
+//go:embed sqlite postgres
 var FS embed.FS

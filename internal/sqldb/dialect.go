@@ -75,13 +75,8 @@ func (db *DB) WriteIf(ctx context.Context, guard Statement, statements []Stateme
 	return written && err == nil, err
 }
 
-// limitPipeline ends the session of a client that is paused halfway through sending a pipeline, and so is not idle.
-// PostgreSQL has the setting from version 17.
-const limitPipeline = "SELECT set_config('transaction_timeout', '3s', true) WHERE current_setting('transaction_timeout', true) IS NOT NULL"
-
 func pipeline(ctx context.Context, tx pgx.Tx, statements []Statement) error {
 	var batch pgx.Batch
-	batch.Queue(limitPipeline)
 	for _, s := range statements {
 		batch.Queue(s.SQL, s.Args...)
 	}

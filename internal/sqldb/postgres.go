@@ -177,37 +177,3 @@ func (p *postgres) migrate(ctx context.Context, kind Kind, writable bool) error 
 	}
 	return migrate(ctx, db, goose.DialectPostgres, "postgres/"+string(kind), writable, goose.WithTableName(table))
 }
-
-// WithConn lends a writer's connection, for what database/sql cannot say. It is for PostgreSQL only.
-func (db *DB) WithConn(ctx context.Context, use func(*pgx.Conn) error) error {
-	conn, err := db.Writer.Conn(ctx)
-	if err != nil {
-		return err
-	}
-	defer conn.Close()
-	return conn.Raw(func(raw any) error { return use(raw.(*stdlib.Conn).Conn()) })
-}
-
-// Listen hands the payloads of a channel's notifications to hear, until the context or its own connection fails.
-// It begins with an empty one, which stands for any that were missed. It is for PostgreSQL only.
-func (db *DB) Listen(ctx context.Context, channel string, hear func(payload string)) error {
-	conn, err := pgx.ConnectConfig(ctx, db.postgres.watched())
-	if err != nil {
-		return err
-	}
-	defer conn.Close(ctx)
-	if err := db.postgres.begin(ctx, conn, "LISTEN "+pgx.Identifier{channel}.Sanitize()); err != nil {
-		return err
-	}
-	hear("")
-	for {
-		wait, cancel := context.WithTimeout(ctx, maxSilence/2)
-		notification, err := conn.WaitForNotification(wait)
-		cancel()
-		if err == nil {
-			hear(notification.Payload)
-		} else if err := conn.Ping(ctx); err != nil { // tells a quiet channel from a dead connection
-			return err
-		}
-	}
-}

@@ -143,9 +143,6 @@ func testPausedTransactionLosesLocks(t *testing.T, database string) {
 func testPausedPipelineLosesLocks(t *testing.T, database string) {
 	link := testservice.NewLink(t, database)
 	paused, other := mustOpenPostgres(t, link.URL, Views), mustOpenPostgres(t, database, Views)
-	if mustRead[int](t, other.Reader, "SELECT current_setting('server_version_num')::integer")[0] < 170000 {
-		t.Skip("transaction_timeout came with PostgreSQL 17")
-	}
 	require.NoError(t, paused.Writer.PingContext(t.Context()))
 	link.StallAfter(10_000)
 	var group errgroup.Group

@@ -18,3 +18,12 @@ CREATE TABLE checkpoints (
     reader   TEXT PRIMARY KEY,
     position TEXT NOT NULL
 );
+
+-- Who runs the control loop. A term is one unbroken tenure, and expires_us is on the database's clock.
+CREATE TABLE leases (
+    name       TEXT PRIMARY KEY,
+    term       TEXT    NOT NULL,
+    holder     TEXT    NOT NULL,
+    address    TEXT    NOT NULL,
+    expires_us INTEGER NOT NULL
+);

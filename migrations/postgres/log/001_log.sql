@@ -1,0 +1,73 @@
+-- +goose Up
+-- Position and stream are the only indexes: each further one slows every append as the log grows.
+CREATE TABLE events (
+    position  bigint PRIMARY KEY,
+    id        text   NOT NULL,
+    stream    text   COLLATE "C" NOT NULL,
+    version   bigint NOT NULL,
+    type      text   NOT NULL,
+    schema    bigint NOT NULL,
+    time_us   bigint NOT NULL,
+    actor     text   NOT NULL,
+    workflow  text   NOT NULL,
+    cause     text   NOT NULL,
+    clear     bytea,
+    sealed    bytea,
+    prev_hash bytea  NOT NULL,
+    hash      bytea  NOT NULL,
+    UNIQUE (stream, version)
+);
+
+-- append_events is one group commit. It is a single statement so that the server never waits for a client while it
+-- holds the lock. The arrays have an element a record: callers numbers the callers, and opens marks each append's
+-- first record. A caller's appends stop at its first conflict, and refused lists the records, from 1, where that was.
+-- When the group is a repeat of one whose reply was lost, an append that is stored already is no conflict.
+-- +goose StatementBegin
+CREATE FUNCTION append_events(
+    writer text, repeated boolean, callers integer[], opens boolean[],
+    ids text[], streams text[], versions bigint[], types text[], schemas bigint[], times bigint[], actors text[],
+    workflows text[], causes text[], clears bytea[], seals bytea[], prev_hashes bytea[], hashes bytea[],
+    OUT head bigint, OUT refused integer[]
+) LANGUAGE plpgsql
+-- Plans are kept, and one made while the table was small must not scan it when it is large.
+SET enable_seqscan = off
+AS $$
+DECLARE
+    r record;
+    old_head bigint;
+    stopped integer;
+    stored boolean;
+BEGIN
+    -- The lock lasts until the commit is visible, so positions follow commit order and have no gaps.
+    PERFORM pg_advisory_xact_lock(x'55534852'::integer, 1);
+    old_head := coalesce((SELECT max(position) FROM events), 0);
+    head := old_head;
+    refused := '{}';
+    FOR r IN
+        SELECT * FROM unnest(callers, opens, ids, streams, versions, types, schemas, times, actors, workflows, causes, clears, seals, prev_hashes, hashes)
+        WITH ORDINALITY AS t (caller, opening, id, stream, version, type, schema, time_us, actor, workflow, cause, clear, sealed, prev_hash, hash, n)
+        ORDER BY n
+    LOOP
+        CONTINUE WHEN r.caller = stopped;
+        IF r.opening THEN
+            stored := false;
+            IF r.version - 1 <> coalesce((SELECT e.version FROM events e WHERE e.stream = r.stream ORDER BY e.version DESC LIMIT 1), 0) THEN
+                stored := repeated AND EXISTS (
+                    SELECT FROM events e WHERE e.stream = r.stream AND e.version = r.version AND e.id = r.id AND e.hash = r.hash);
+                IF NOT stored THEN
+                    stopped := r.caller;
+                    refused := refused || r.n::integer;
+                    CONTINUE;
+                END IF;
+            END IF;
+        END IF;
+        CONTINUE WHEN stored;
+        head := head + 1;
+        INSERT INTO events VALUES (head, r.id, r.stream, r.version, r.type, r.schema, r.time_us, r.actor, r.workflow, r.cause, r.clear, r.sealed, r.prev_hash, r.hash);
+    END LOOP;
+    IF head > old_head THEN
+        PERFORM pg_notify('usher_events', writer);
+    END IF;
+END
+$$;
+-- +goose StatementEnd
