@@ -2,11 +2,9 @@ package sqlite
 
 import (
 	"context"
-	"crypto/rand"
 	"database/sql"
-	"errors"
 
-	"github.com/usher-onboarding/usher/domain"
+	"github.com/usher-onboarding/usher/eventstore/internal/sqlstore"
 	"github.com/usher-onboarding/usher/internal/groupcommit"
 	"github.com/usher-onboarding/usher/internal/sqldb"
 )
@@ -14,12 +12,7 @@ import (
 // Keys is an eventstore.Keys in one file.
 type Keys struct {
 	db    *sqldb.DB
-	group *groupcommit.Group[*newKey]
-}
-
-type newKey struct {
-	id       string
-	material []byte
+	group *groupcommit.Group[*sqlstore.Key]
 }
 
 // OpenKeys opens the key store at path, creating it if need be.
@@ -41,15 +34,10 @@ func (k *Keys) Close() error {
 
 // Create implements eventstore.Keys.
 func (k *Keys) Create(ctx context.Context, id string) ([]byte, error) {
-	key := &newKey{id: id, material: make([]byte, 32)}
-	_, _ = rand.Read(key.material) // it never fails
-	if err := k.group.Write(ctx, key); err != nil {
-		return nil, err
-	}
-	return key.material, nil
+	return sqlstore.CreateKey(ctx, k.group, id)
 }
 
-func (k *Keys) commit(keys []*newKey) error {
+func (k *Keys) commit(keys []*sqlstore.Key) error {
 	ctx := context.Background()
 	return k.db.Write(ctx, func(tx *sql.Tx) error {
 		// The update changes nothing, and is there so that a key that exists is returned.
@@ -59,7 +47,7 @@ func (k *Keys) commit(keys []*newKey) error {
 		}
 		defer insert.Close()
 		for _, key := range keys {
-			if err := insert.QueryRowContext(ctx, key.id, key.material).Scan(&key.material); err != nil {
+			if err := insert.QueryRowContext(ctx, key.ID, key.Material).Scan(&key.Material); err != nil {
 				return err
 			}
 		}
@@ -69,10 +57,5 @@ func (k *Keys) commit(keys []*newKey) error {
 
 // Get implements eventstore.Keys.
 func (k *Keys) Get(ctx context.Context, id string) ([]byte, error) {
-	var material []byte
-	err := k.db.Reader.QueryRowContext(ctx, "SELECT material FROM keys WHERE id = ?", id).Scan(&material)
-	if errors.Is(err, sql.ErrNoRows) {
-		return nil, domain.ErrNotFound
-	}
-	return material, err
+	return sqlstore.GetKey(ctx, k.db, id)
 }

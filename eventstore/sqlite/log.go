@@ -4,11 +4,10 @@ package sqlite
 import (
 	"context"
 	"database/sql"
-	"fmt"
-	"time"
 
 	"github.com/usher-onboarding/usher/domain"
 	"github.com/usher-onboarding/usher/eventstore"
+	"github.com/usher-onboarding/usher/eventstore/internal/sqlstore"
 	"github.com/usher-onboarding/usher/eventstore/internal/tail"
 	"github.com/usher-onboarding/usher/internal/groupcommit"
 	"github.com/usher-onboarding/usher/internal/sqldb"
@@ -17,14 +16,8 @@ import (
 // Log is an eventstore.Store in one file. Several processes may have it open.
 type Log struct {
 	db    *sqldb.DB
-	group *groupcommit.Group[*appendList]
+	group *groupcommit.Group[*sqlstore.List]
 	tail  tail.Tail
-}
-
-// appendList is one caller's share of a commit.
-type appendList struct {
-	appends  []eventstore.Append
-	conflict error
 }
 
 // Option changes how a file is opened.
@@ -65,33 +58,16 @@ func (l *Log) Close() error {
 
 // Append implements eventstore.Store. The appends share one commit, with each other and with other callers'.
 func (l *Log) Append(ctx context.Context, appends ...eventstore.Append) error {
-	for _, a := range appends {
-		if err := a.Check(); err != nil {
-			return err
-		}
-	}
-	if len(appends) == 0 {
-		return nil
-	}
-	list := &appendList{appends: appends}
-	if err := l.group.Write(ctx, list); err != nil {
-		return fmt.Errorf("append to %s: %w", appends[0].Stream, err)
-	}
-	return list.conflict
+	return sqlstore.Append(ctx, l.group, appends)
 }
 
-const (
-	columns = "position, id, stream, version, type, schema, time_us, actor, workflow, cause, clear, sealed, prev_hash, hash"
-	// SQLite lets a column hold any type. With the casts, a damaged number fails its record's hash and not the whole read.
-	selectRecords = `SELECT position, id, stream, CAST(version AS INTEGER), type, CAST(schema AS INTEGER), CAST(time_us AS INTEGER),
-		actor, workflow, cause, clear, sealed, prev_hash, hash FROM events`
-)
+const columns = "position, id, stream, version, type, schema, time_us, actor, workflow, cause, clear, sealed, prev_hash, hash"
 
-func (l *Log) commit(lists []*appendList) error {
+func (l *Log) commit(lists []*sqlstore.List) error {
 	ctx := context.Background() // a commit serves many callers, and belongs to none
 	var w writer
 	err := l.db.Write(ctx, func(tx *sql.Tx) (err error) {
-		if w.last, err = lastRow(ctx, tx); err != nil {
+		if err = tx.QueryRowContext(ctx, sqlstore.SelectLastRow).Scan(&w.last); err != nil {
 			return err
 		}
 		// The transaction closes its statements.
@@ -122,14 +98,14 @@ type writer struct {
 }
 
 // write stops at a list's first conflict, and keeps the appends before it.
-func (w *writer) write(ctx context.Context, list *appendList) error {
-	for _, a := range list.appends {
+func (w *writer) write(ctx context.Context, list *sqlstore.List) error {
+	for _, a := range list.Appends {
 		var version int64
 		if err := w.version.QueryRowContext(ctx, string(a.Stream)).Scan(&version); err != nil {
 			return err
 		}
 		if version != a.Expected {
-			list.conflict = &eventstore.ConflictError{Stream: a.Stream, Expected: a.Expected}
+			list.Err = &eventstore.ConflictError{Stream: a.Stream, Expected: a.Expected}
 			return nil
 		}
 		for _, r := range a.Records {
@@ -138,33 +114,20 @@ func (w *writer) write(ctx context.Context, list *appendList) error {
 				r.Actor, string(r.Workflow), r.Cause, r.Clear, r.Sealed, r.Prev[:], r.Hash[:]); err != nil {
 				return err
 			}
-			r.Position, r.Time = tail.Position(w.last), time.UnixMicro(r.Time.UnixMicro()).UTC() // as a read would give it
-			w.written = append(w.written, r)
+			w.written = append(w.written, sqlstore.Stored(r, w.last))
 		}
 	}
 	return nil
 }
 
-func lastRow(ctx context.Context, db sqldb.Querier) (int64, error) {
-	rows, err := sqldb.Collect(ctx, db, sqldb.One[int64], "SELECT coalesce(max(position), 0) FROM events")
-	if err != nil {
-		return 0, err
-	}
-	return rows[0], nil
-}
-
 // ReadStream implements eventstore.Store.
 func (l *Log) ReadStream(ctx context.Context, stream domain.Stream, after int64) ([]eventstore.Record, error) {
-	return sqldb.Collect(ctx, l.db.Reader, scanRecord, selectRecords+" WHERE stream = ? AND version > ? ORDER BY version", string(stream), after)
+	return sqlstore.ReadStream(ctx, l.db, stream, after)
 }
 
 // ReadAll implements eventstore.Store.
 func (l *Log) ReadAll(ctx context.Context, after eventstore.Position, limit int) ([]eventstore.Record, error) {
-	n, err := tail.Number(after)
-	if err != nil {
-		return nil, err
-	}
-	return sqldb.Collect(ctx, l.db.Reader, scanRecord, selectRecords+" WHERE position > ? ORDER BY position LIMIT ?", n, max(limit, 0))
+	return sqlstore.ReadAll(ctx, l.db, after, limit)
 }
 
 // Follow implements eventstore.Store.
@@ -174,20 +137,5 @@ func (l *Log) Follow(ctx context.Context, after eventstore.Position, handle func
 
 // Head implements eventstore.Store.
 func (l *Log) Head(ctx context.Context) (eventstore.Position, error) {
-	n, err := lastRow(ctx, l.db.Reader)
-	return tail.Position(n), err
-}
-
-func scanRecord(rows *sql.Rows, r *eventstore.Record) error {
-	var (
-		position, micros int64
-		prev, hash       sql.RawBytes
-	)
-	err := rows.Scan(&position, &r.ID, (*string)(&r.Stream), &r.Version, &r.Type, &r.Schema, &micros,
-		&r.Actor, (*string)(&r.Workflow), &r.Cause, &r.Clear, &r.Sealed, &prev, &hash)
-	r.Position, r.Time = tail.Position(position), time.UnixMicro(micros).UTC()
-	if len(prev) == len(r.Prev) && len(hash) == len(r.Hash) { // otherwise the record is left with a hash that fails
-		r.Prev, r.Hash = domain.Hash(prev), domain.Hash(hash)
-	}
-	return err
+	return sqlstore.Head(ctx, l.db)
 }

@@ -17,6 +17,7 @@ import (
 
 	"github.com/usher-onboarding/usher/domain"
 	"github.com/usher-onboarding/usher/eventstore"
+	"github.com/usher-onboarding/usher/eventstore/internal/sqlstore"
 	"github.com/usher-onboarding/usher/internal/groupcommit"
 	"github.com/usher-onboarding/usher/internal/sqldb"
 )
@@ -54,7 +55,7 @@ func TestConcurrentAppendsShareACommit(t *testing.T) {
 		log := openLog(t, filepath.Join(t.TempDir(), "log.db"))
 		var sizes []int
 		log.group.Close()
-		log.group = groupcommit.Start(func(lists []*appendList) error {
+		log.group = groupcommit.Start(func(lists []*sqlstore.List) error {
 			sizes = append(sizes, len(lists))
 			return log.commit(lists)
 		})

@@ -16,9 +16,8 @@ import (
 
 const (
 	// retryFor carries a call over a quick restart. After it, the caller hears that the database is down.
-	retryFor = 5 * time.Second
-	// RetryPause is the time between two tries.
-	RetryPause = 100 * time.Millisecond
+	retryFor   = 5 * time.Second
+	retryPause = 100 * time.Millisecond
 )
 
 // passingCodes begin the SQLSTATEs of a broken connection, a server that is stopping or starting, a time-out, and
@@ -45,7 +44,7 @@ func (db *DB) Retry(ctx context.Context, try func() error) error {
 	err := try()
 	for since := time.Now(); db.Passing(err) && time.Since(since) < retryFor; err = try() {
 		select {
-		case <-time.After(RetryPause):
+		case <-time.After(retryPause):
 		case <-ctx.Done():
 			return ctx.Err()
 		}

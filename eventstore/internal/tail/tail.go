@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/usher-onboarding/usher/eventstore"
@@ -15,7 +16,7 @@ const (
 	// keepRecords and keepBytes bound what is remembered. A follower further behind reads the database.
 	keepRecords = 4096
 	keepBytes   = 16 << 20
-	// pollInterval is how soon a follower sees another process's commit.
+	// pollInterval is how soon a follower sees another process's commit without a hint.
 	pollInterval = 250 * time.Millisecond
 	pageSize     = 1000
 	digits       = 16
@@ -47,6 +48,8 @@ type Tail struct {
 	first   int64
 	records []eventstore.Record
 	bytes   int
+	// hints counts the calls of Hint.
+	hints   atomic.Uint64
 	changed chan struct{}
 }
 
@@ -65,6 +68,18 @@ func (t *Tail) Add(first int64, records []eventstore.Record) {
 		t.bytes -= size(&t.records[0])
 		t.first, t.records = t.first+1, t.records[1:]
 	}
+	t.wake()
+}
+
+// Hint makes the followers read the database now, for a commit that is not in memory.
+func (t *Tail) Hint() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.hints.Add(1)
+	t.wake()
+}
+
+func (t *Tail) wake() {
 	if t.changed != nil {
 		close(t.changed)
 		t.changed = nil
@@ -93,13 +108,15 @@ func (t *Tail) after(n int64) (records []eventstore.Record, covered bool, change
 func (t *Tail) Follow(ctx context.Context, store eventstore.Store, after eventstore.Position, handle func([]eventstore.Record) error) error {
 	poll := time.NewTicker(pollInterval)
 	defer poll.Stop()
+	var heeded uint64
 	for polled := true; ctx.Err() == nil; {
 		n, err := Number(after)
 		if err != nil {
 			return err
 		}
 		records, covered, changed := t.after(n)
-		if len(records) == 0 && (polled || !covered) {
+		if hints := t.hints.Load(); len(records) == 0 && (polled || !covered || hints != heeded) {
+			heeded = hints
 			if records, err = store.ReadAll(ctx, after, pageSize); err != nil {
 				return err
 			}
