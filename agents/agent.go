@@ -42,8 +42,11 @@ type Config struct {
 	Log        *slog.Logger
 }
 
-// rememberedLeases is how many lease tokens an agent keeps, to know an assignment that is delivered again.
-const rememberedLeases = 256
+const (
+	// rememberedLeases is how many tokens of finished tasks an agent keeps, to know an assignment that comes again.
+	rememberedLeases = 256
+	idlePoll         = 50 * time.Millisecond
+)
 
 // Agent is one instance of a role. It keeps nothing durable.
 type Agent struct {
@@ -53,8 +56,10 @@ type Agent struct {
 	mu                   sync.Mutex
 	executing, reporting int
 	draining             bool
-	seen                 [rememberedLeases]string
-	nextSeen             int
+	// held and finished are lease tokens.
+	held         map[string]bool
+	finished     [rememberedLeases]string
+	nextFinished int
 }
 
 // New returns an agent that has yet to register.
@@ -62,7 +67,7 @@ func New(cfg Config) *Agent {
 	cfg.MaxLoad = cmp.Or(cfg.MaxLoad, domain.MaxLoad)
 	cfg.DrainTimeout = cmp.Or(cfg.DrainTimeout, 25*time.Second)
 	cfg.Log = cmp.Or(cfg.Log, slog.Default()).With("agent", cfg.ID)
-	return &Agent{cfg: cfg}
+	return &Agent{cfg: cfg, held: map[string]bool{}}
 }
 
 // Register announces the agent, which ends any leases of an earlier process with the same id.
@@ -114,10 +119,21 @@ func (a *Agent) drain(ctx context.Context) error {
 	a.mu.Lock()
 	a.draining = true
 	a.mu.Unlock()
-	if err := a.cfg.Registry.DrainAgent(ctx, a.cfg.ID); err != nil {
-		return fmt.Errorf("drain %s: %w", a.cfg.ID, err)
+	err := a.cfg.Registry.DrainAgent(ctx, a.cfg.ID)
+	if err == nil {
+		return nil
 	}
-	return nil
+	// The control plane may be away only for a moment, so the tasks still get their time.
+	for ctx.Err() == nil && a.busy() {
+		time.Sleep(idlePoll)
+	}
+	return fmt.Errorf("drain %s: %w", a.cfg.ID, err)
+}
+
+func (a *Agent) busy() bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return len(a.held) > 0
 }
 
 // Health reports on the agent's tasks and its role's outside services.
@@ -149,14 +165,14 @@ func (a *Agent) receive(ctx context.Context, body []byte) {
 		return
 	}
 	a.tasks.Go(func() {
-		defer a.count(0, -1)
+		defer a.finish(assignment.Lease.Token)
 		if refusal != nil {
 			a.report(ctx, assignment, *refusal)
 			return
 		}
 		report := a.attempt(ctx, assignment)
 		// The slot is freed before the report leaves, because the next assignment can follow at once.
-		a.count(-1, 1)
+		a.freeSlot()
 		a.report(ctx, assignment, report)
 	})
 }
@@ -165,10 +181,10 @@ func (a *Agent) receive(ctx context.Context, body []byte) {
 func (a *Agent) admit(assignment message.Assignment, damage error) (refusal *message.Report, repeat bool) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if slices.Contains(a.seen[:], assignment.Lease.Token) {
+	if a.held[assignment.Lease.Token] || slices.Contains(a.finished[:], assignment.Lease.Token) {
 		return nil, true
 	}
-	a.seen[a.nextSeen], a.nextSeen = assignment.Lease.Token, (a.nextSeen+1)%rememberedLeases
+	a.held[assignment.Lease.Token] = true
 	outcome, code := message.Declined, ""
 	switch {
 	case damage != nil:
@@ -189,9 +205,17 @@ func (a *Agent) admit(assignment message.Assignment, damage error) (refusal *mes
 	return new(noResult(assignment, outcome, message.Failure{Code: code})), false
 }
 
-func (a *Agent) count(executing, reporting int) {
+func (a *Agent) freeSlot() {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.executing += executing
-	a.reporting += reporting
+	a.executing--
+	a.reporting++
+}
+
+func (a *Agent) finish(token string) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.reporting--
+	delete(a.held, token)
+	a.finished[a.nextFinished], a.nextFinished = token, (a.nextFinished+1)%rememberedLeases
 }

@@ -56,12 +56,18 @@ func (a *Agent) attempt(ctx context.Context, assignment message.Assignment) (rep
 	return report
 }
 
-var codePattern = regexp.MustCompile(`^[a-z][a-z0-9_]{0,63}$`)
+// These two are the report schema's rule for a code.
+var (
+	codePattern = regexp.MustCompile(`^[a-z][a-z0-9_]{0,63}$`)
+	longNumber  = regexp.MustCompile(`[0-9]{9}`)
+)
 
 func failure(assignment message.Assignment, err error) message.Report {
 	if deferral, ok := errors.AsType[*guard.Deferral](err); ok {
 		report := noResult(assignment, message.Deferred, message.Failure{Code: deferral.Code})
-		report.RetryAt = deferral.Until.UTC()
+		if report.RetryAt = deferral.Until.UTC(); report.RetryAt.Before(report.Timestamp) {
+			report.RetryAt = report.Timestamp
+		}
 		return report
 	}
 	f := message.Failure{Code: "error", Detail: err.Error()}
@@ -75,7 +81,7 @@ func failure(assignment message.Assignment, err error) message.Report {
 
 // noResult makes a report that meets the schema whatever the skill put into its error.
 func noResult(assignment message.Assignment, outcome message.Outcome, f message.Failure) message.Report {
-	if !codePattern.MatchString(f.Code) {
+	if !codePattern.MatchString(f.Code) || longNumber.MatchString(f.Code) {
 		f.Code = "error"
 	}
 	f.Detail, _ = mask.Text(f.Detail) // before the cut, which could leave most of a number unrecognised
@@ -87,6 +93,10 @@ func noResult(assignment message.Assignment, outcome message.Outcome, f message.
 
 func (a *Agent) report(ctx context.Context, assignment message.Assignment, report message.Report) {
 	body, err := report.Encode()
+	if err == nil && !plain(report) {
+		// The control plane would refuse a report that breaks the schema, and the task would wait out its lease.
+		_, err = message.DecodeReport(body)
+	}
 	if err != nil {
 		body, err = noResult(assignment, message.Failed, message.Failure{Code: "bad_result", Detail: err.Error()}).Encode()
 	}
@@ -95,6 +105,11 @@ func (a *Agent) report(ctx context.Context, assignment message.Assignment, repor
 		return
 	}
 	a.publish(ctx, body, assignment.Lease.ExpiresAt)
+}
+
+// plain tells the commonest kind of report, which meets the schema without the cost of reading it back.
+func plain(r message.Report) bool {
+	return r.Confidence >= 0 && r.Confidence <= 1 && r.State[0] == '{' && r.Manual == nil && len(r.Scores)+len(r.Checks)+len(r.Flags) == 0
 }
 
 // publish keeps trying for as long as the report can still count.

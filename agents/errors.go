@@ -16,7 +16,13 @@ type Error struct {
 	Err error
 }
 
-func (e *Error) Error() string { return e.Err.Error() }
+func (e *Error) Error() string {
+	if e.Err == nil {
+		return e.Code
+	}
+	return e.Err.Error()
+}
+
 func (e *Error) Unwrap() error { return e.Err }
 
 // Fail spends the attempt, under a reason code. If err wraps a deferral, the deferral wins.

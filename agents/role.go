@@ -21,8 +21,9 @@ type Role struct {
 	Breakers func() []message.Breaker
 }
 
-// Skill makes one attempt at a task. The context ends before the lease does. Delivery is at least once, so a
-// skill must find its own earlier effects by a key made from Task.WorkflowID.
+// Skill makes one attempt at a task. The context ends before the lease does, and the skill must then return: until
+// it does, it keeps its slot and holds up a shutdown. Delivery is at least once, so a skill must find its own earlier
+// effects by a key made from Task.WorkflowID.
 //
 // A plain error spends the attempt. Use Fail, Permanent or Defer to say more.
 type Skill func(ctx context.Context, task Task) (Result, error)

@@ -11,6 +11,7 @@ import (
 	"log/slog"
 	"net/http"
 	"net/url"
+	"sync"
 	"time"
 
 	"github.com/usher-onboarding/usher/domain"
@@ -20,10 +21,11 @@ import (
 )
 
 const (
-	reader = "alerts"
+	logReader, webhookReader = "alerts", "alerts-webhook"
 	// saveEvery bounds how many quiet records a restart reads again.
 	saveEvery  = 20_000
-	retryPause = 2 * time.Second
+	firstPause = 2 * time.Second
+	maxPause   = time.Minute
 )
 
 // Alert holds no personal data.
@@ -54,15 +56,34 @@ func New(store eventstore.Store, db *sqldb.DB, webhook string, log *slog.Logger)
 	return &Sender{store: store, db: db, webhook: webhook, guard: guard.New("alerts", guard.Limits{}), log: log}, nil
 }
 
-// Run sends alerts, in order, until the context ends.
+// reader follows the log for one destination.
+type reader struct {
+	// checkpoints holds its own first, and then any that it moves along.
+	checkpoints []string
+	send        func(context.Context, Alert) error
+}
+
+// Run sends alerts, in order, until the context ends. A webhook that fails keeps none from the server's log.
 func (s *Sender) Run(ctx context.Context) {
-	for {
-		err := s.follow(ctx)
+	if s.webhook == "" {
+		// The webhook's checkpoint keeps up, so that one set later is not sent all of history.
+		s.run(ctx, reader{[]string{logReader, webhookReader}, s.note})
+		return
+	}
+	var wg sync.WaitGroup
+	wg.Go(func() { s.run(ctx, reader{[]string{logReader}, s.note}) })
+	s.run(ctx, reader{[]string{webhookReader}, s.post})
+	wg.Wait()
+}
+
+func (s *Sender) run(ctx context.Context, r reader) {
+	for backoff := firstPause; ; backoff = min(2*backoff, maxPause) {
+		err := s.follow(ctx, r, func() { backoff = firstPause })
 		if ctx.Err() != nil {
 			return
 		}
 		s.log.Error("alerts cannot be sent, and will be tried again", "error", err)
-		pause := retryPause
+		pause := backoff
 		if deferral, ok := errors.AsType[*guard.Deferral](err); ok {
 			pause = time.Until(deferral.Until)
 		}
@@ -73,31 +94,23 @@ func (s *Sender) Run(ctx context.Context) {
 	}
 }
 
-func (s *Sender) follow(ctx context.Context) error {
-	saved, err := sqldb.Collect(ctx, s.db.Reader, sqldb.One[eventstore.Position], "SELECT position FROM checkpoints WHERE reader = $1", reader)
+func (s *Sender) follow(ctx context.Context, r reader, sent func()) error {
+	after, err := s.resume(ctx, r)
 	if err != nil {
 		return err
-	}
-	head, err := s.store.Head(ctx)
-	if err != nil {
-		return err
-	}
-	var after eventstore.Position
-	if len(saved) > 0 {
-		after = min(saved[0], head) // the log may have been restored from a backup
 	}
 	unsaved := 0
 	return s.store.Follow(ctx, after, func(records []eventstore.Record) error {
 		for i := range records {
 			alert, raised := alertFor(&records[i])
 			if raised {
-				if err := s.send(ctx, alert); err != nil {
+				if err := r.send(ctx, alert); err != nil {
 					return err
 				}
+				sent()
 			}
 			if unsaved++; raised || unsaved >= saveEvery {
-				if _, err := s.db.Writer.ExecContext(ctx, `INSERT INTO checkpoints VALUES ($1, $2)
-					ON CONFLICT (reader) DO UPDATE SET position = excluded.position`, reader, records[i].Position); err != nil {
+				if err := s.save(ctx, r, records[i].Position); err != nil {
 					return err
 				}
 				unsaved = 0
@@ -105,6 +118,29 @@ func (s *Sender) follow(ctx context.Context) error {
 		}
 		return nil
 	})
+}
+
+func (s *Sender) resume(ctx context.Context, r reader) (eventstore.Position, error) {
+	saved, err := sqldb.Collect(ctx, s.db.Reader, sqldb.One[eventstore.Position], "SELECT position FROM checkpoints WHERE reader = $1", r.checkpoints[0])
+	if err != nil || len(saved) == 0 {
+		return "", err
+	}
+	head, err := s.store.Head(ctx)
+	if err != nil || saved[0] <= head {
+		return saved[0], err
+	}
+	// The log has been restored from a backup. Unless that is saved now, the next try would skip what comes meanwhile.
+	return head, s.save(ctx, r, head)
+}
+
+func (s *Sender) save(ctx context.Context, r reader, at eventstore.Position) error {
+	for _, name := range r.checkpoints {
+		if _, err := s.db.Writer.ExecContext(ctx, `INSERT INTO checkpoints VALUES ($1, $2)
+			ON CONFLICT (reader) DO UPDATE SET position = excluded.position`, name, at); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 var alerting = map[string]bool{
@@ -133,11 +169,12 @@ func alertFor(r *eventstore.Record) (Alert, bool) {
 	return a, a.Kind != ""
 }
 
-func (s *Sender) send(ctx context.Context, a Alert) error {
+func (s *Sender) note(_ context.Context, a Alert) error {
 	s.log.Warn("alert", "kind", a.Kind, "text", a.Text)
-	if s.webhook == "" {
-		return nil
-	}
+	return nil
+}
+
+func (s *Sender) post(ctx context.Context, a Alert) error {
 	body, err := json.Marshal(a)
 	if err != nil {
 		return err
@@ -148,9 +185,6 @@ func (s *Sender) send(ctx context.Context, a Alert) error {
 	}
 	req.Header.Set("Content-Type", "application/json")
 	reply, err := s.guard.HTTP(req)
-	if failure, ok := errors.AsType[*url.Error](err); ok {
-		return fmt.Errorf("the webhook: %w", failure.Err) // a chat webhook's address is its secret
-	}
 	if err == nil && reply.Status >= http.StatusMultipleChoices {
 		return fmt.Errorf("the webhook answered %d: check alerts.webhook_url", reply.Status)
 	}

@@ -9,6 +9,8 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/usher-onboarding/usher/domain"
@@ -38,28 +40,38 @@ func New(db *sqldb.DB) *Store { return &Store{db: db} }
 // Generate returns a new secret of 130 random bits, which is why a plain hash is enough to store it.
 func Generate() string { return "usher_" + rand.Text() }
 
-var namePattern = regexp.MustCompile(`^[\pL\pN][\pL\pN ._@'-]{0,63}$`)
+var (
+	namePattern = regexp.MustCompile(`^[\pL\pN][\pL\pM\pN ._@'-]{0,63}$`)
+	// reserved are the actors that the log has without any token, which a token's holder must not pass for.
+	reserved    = []string{Admin, "operator", "orchestrator"}
+	rolePattern = regexp.MustCompile(`^[a-z][a-z0-9_-]{0,47}$`)
+)
 
 // Create stores a new token and returns its secret, which cannot be had again.
 func (s *Store) Create(ctx context.Context, t Token) (string, error) {
-	switch {
-	case !namePattern.MatchString(t.Name) || t.Name == Admin || t.Name == "orchestrator":
-		return "", errors.New("a token's name has up to 64 letters, digits, spaces and ._@'- and is not admin or orchestrator")
+	switch t.Name = strings.TrimSpace(t.Name); {
+	case !namePattern.MatchString(t.Name) || slices.Contains(reserved, strings.ToLower(t.Name)):
+		return "", errors.New("a token's name has up to 64 letters, digits, spaces and ._@'- and is not admin, operator or orchestrator")
 	case t.Role != Admin && t.Role != Agent:
 		return "", fmt.Errorf("a token's role is %s or %s", Admin, Agent)
 	case (t.Role == Agent) != (t.AgentRole != ""):
 		return "", errors.New("an agent's token, and no other, names the agents' role")
+	case t.Role == Agent && !rolePattern.MatchString(t.AgentRole):
+		return "", fmt.Errorf("%q cannot be a role of a playbook: use lower-case letters, digits, dashes and underscores", t.AgentRole)
 	}
 	secret := Generate()
 	hash := sha256.Sum256([]byte(secret))
 	result, err := s.db.Writer.ExecContext(ctx, "INSERT INTO tokens VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING",
 		hash[:], t.Name, t.Role, t.AgentRole, time.Now().UnixMicro())
-	return secret, changed(result, err, fmt.Errorf("there is already a token named %q", t.Name))
+	if err := changed(result, err, fmt.Errorf("there is already a token named %q", t.Name)); err != nil {
+		return "", err
+	}
+	return secret, nil
 }
 
 // Revoke removes a token, with effect from the next request.
 func (s *Store) Revoke(ctx context.Context, name string) error {
-	result, err := s.db.Writer.ExecContext(ctx, "DELETE FROM tokens WHERE name = $1", name)
+	result, err := s.db.Writer.ExecContext(ctx, "DELETE FROM tokens WHERE name = $1", sqldb.Text(strings.TrimSpace(name)))
 	return changed(result, err, fmt.Errorf("there is no token named %q", name))
 }
 
@@ -84,13 +96,13 @@ func scan(rows *sql.Rows, t *Token) error {
 
 // List returns all tokens, by name.
 func (s *Store) List(ctx context.Context) ([]Token, error) {
-	return sqldb.Collect(ctx, s.db.Reader, scan, selectTokens+" ORDER BY name")
+	return sqldb.Read(ctx, s.db, scan, selectTokens+" ORDER BY name")
 }
 
 // Find returns the token with a secret, or domain.ErrNotFound.
 func (s *Store) Find(ctx context.Context, secret string) (Token, error) {
 	hash := sha256.Sum256([]byte(secret))
-	found, err := sqldb.Collect(ctx, s.db.Reader, scan, selectTokens+" WHERE hash = $1", hash[:])
+	found, err := sqldb.Read(ctx, s.db, scan, selectTokens+" WHERE hash = $1", hash[:])
 	if err != nil {
 		return Token{}, err
 	}

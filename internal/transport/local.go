@@ -57,7 +57,7 @@ func (l *Local) Publish(topic string, messages ...*message.Message) error {
 	}
 	for _, m := range messages {
 		select {
-		case queue <- m:
+		case queue <- m.Copy(): // each delivery is acknowledged by itself
 		default:
 			return fmt.Errorf("queue %s is full", topic)
 		}
@@ -80,7 +80,7 @@ func (l *Local) Subscribe(ctx context.Context, topic string) (<-chan *message.Me
 			select {
 			case m := <-queue:
 				if !l.deliver(ctx, m, out) {
-					l.requeue(topic, m)
+					_ = l.Publish(topic, m) // if the queue is closed or full, the lease covers the loss
 				}
 			case <-ctx.Done():
 			case <-l.closed:
@@ -119,10 +119,6 @@ func (l *Local) deliver(ctx context.Context, m *message.Message, out chan<- *mes
 	default:
 		return false
 	}
-}
-
-func (l *Local) requeue(topic string, m *message.Message) {
-	_ = l.Publish(topic, m.Copy()) // if the queue is closed or full, the lease covers the loss
 }
 
 // Close implements message.Publisher and message.Subscriber.
