@@ -38,9 +38,9 @@ func (v *Views) Audit(ctx context.Context, id domain.WorkflowID, p Paging) (Page
 	return audit.page(ctx, v, p, filter{"workflow_id", string(id)})
 }
 
-func (u *update) audit(ctx context.Context, e AuditEntry) {
-	u.exec(ctx, "INSERT INTO audit VALUES ($1, $2, $3, $4, $5, $6, $7, $8)",
-		e.Position, e.Time.UnixMicro(), e.Decision, string(e.OnboardingID), string(e.TaskID), string(e.AgentID), e.Actor, e.Reason)
+func (u *update) audit(e AuditEntry) {
+	u.exec("INSERT INTO audit VALUES ($1, $2, $3, $4, $5, $6, $7, $8)",
+		e.Position, e.Time.UnixMicro(), e.Decision, indexable(e.OnboardingID), e.TaskID, e.AgentID, e.Actor, e.Reason)
 }
 
 func entryFor(r *eventstore.Record, decision, reason string) AuditEntry {

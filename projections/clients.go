@@ -56,16 +56,16 @@ func (v *Views) Client(ctx context.Context, id domain.ClientID) (Client, error) 
 	return Client{ClientSummary: found.Items[0], Onboardings: theirs.Items}, err
 }
 
-func (u *update) client(ctx context.Context, r *eventstore.Record, event domain.Event) {
+func (u *update) client(r *eventstore.Record, event domain.Event) {
 	switch e := event.(type) {
 	case domain.WorkflowStarted:
 		if a, ok := details(e.Sealed, "application"); ok {
-			u.exec(ctx, "INSERT INTO clients VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING",
+			u.exec("INSERT INTO clients VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING",
 				e.Client, a.Company.Name, a.Company.Country, a.Company.RegistrationNumber, a.Contact.Name, a.Contact.Email)
 		}
 	case domain.TaskCompleted:
 		if a, ok := details(e.Sealed, intakeStep); ok {
-			u.exec(ctx, `UPDATE clients SET name = $2, country = $3, registration_number = $4, contact_name = $5, contact_email = $6
+			u.exec(`UPDATE clients SET name = $2, country = $3, registration_number = $4, contact_name = $5, contact_email = $6
 				WHERE id = (SELECT client_id FROM workflows WHERE id = $1)`,
 				r.Workflow, a.Company.Name, a.Company.Country, a.Company.RegistrationNumber, a.Contact.Name, a.Contact.Email)
 		}

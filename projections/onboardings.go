@@ -86,19 +86,19 @@ func (v *Views) Onboardings(ctx context.Context, status domain.Status, p Paging)
 	return onboardings.page(ctx, v, p, filter{"playbook", onboarding.Name}, filter{"status", string(status)})
 }
 
-func (u *update) workflow(ctx context.Context, r *eventstore.Record, event domain.Event) {
+func (u *update) workflow(r *eventstore.Record, event domain.Event) {
 	switch e := event.(type) {
 	case domain.WorkflowStarted:
-		u.exec(ctx, "INSERT INTO workflows VALUES ($1, $2, $3, $4, $5, $6, $7, 0) ON CONFLICT DO NOTHING",
+		u.exec("INSERT INTO workflows VALUES ($1, $2, $3, $4, $5, $6, $7, 0) ON CONFLICT DO NOTHING",
 			r.Workflow, e.Playbook, e.Client, companyName(domain.State(e.Sealed.Delta)), e.Source, domain.Running, r.Time.UnixMicro())
 	case domain.WorkflowEnded:
-		u.exec(ctx, "UPDATE workflows SET status = $1, ended_us = $2 WHERE id = $3", e.Status, r.Time.UnixMicro(), r.Workflow)
+		u.exec("UPDATE workflows SET status = $1, ended_us = $2 WHERE id = $3", e.Status, r.Time.UnixMicro(), r.Workflow)
 	}
 }
 
 // restate sets an open workflow's status from its open reviews, as domain.Case.Status does.
-func (u *update) restate(ctx context.Context, id domain.WorkflowID) {
-	u.exec(ctx, `UPDATE workflows SET status = CASE (SELECT min(waiting) FROM reviews WHERE workflow_id = $1)
+func (u *update) restate(id domain.WorkflowID) {
+	u.exec(`UPDATE workflows SET status = CASE (SELECT min(waiting) FROM reviews WHERE workflow_id = $1)
 		WHEN 0 THEN $2 WHEN 1 THEN $3 ELSE $4 END WHERE id = $1 AND ended_us = 0`,
 		id, domain.NeedsReview, domain.WaitingForClient, domain.Running)
 }

@@ -65,14 +65,15 @@ type filter struct{ column, value string }
 
 func (l listing[T]) page(ctx context.Context, v *Views, p Paging, filters ...filter) (Page[T], error) {
 	v.settle(ctx)
+	p.After = sqldb.Text(p.After)
 	where, args := []string{l.column + " > $2"}, []any{p.limit() + 1, p.After}
 	for _, f := range filters {
 		if f.value != "" {
-			args = append(args, f.value)
+			args = append(args, sqldb.Text(f.value))
 			where = append(where, fmt.Sprintf("%s = $%d", f.column, len(args)))
 		}
 	}
-	items, err := sqldb.Collect(ctx, v.db.Reader, l.scan, l.from+" WHERE "+strings.Join(where, " AND ")+" ORDER BY "+l.column+" LIMIT $1", args...)
+	items, err := sqldb.Read(ctx, v.db, l.scan, l.from+" WHERE "+strings.Join(where, " AND ")+" ORDER BY "+l.column+" LIMIT $1", args...)
 	if err != nil {
 		return Page[T]{}, fmt.Errorf("read the views: %w", err)
 	}

@@ -99,13 +99,13 @@ func (v *Views) Draft(ctx context.Context, c domain.Case, review domain.TaskID) 
 	return file, content, err
 }
 
-func (u *update) review(ctx context.Context, r *eventstore.Record, event domain.Event) {
+func (u *update) review(r *eventstore.Record, event domain.Event) {
 	switch e := event.(type) {
 	case domain.TaskReferred:
-		u.exec(ctx, "INSERT INTO reviews VALUES ($1, $2, CASE WHEN $3 THEN 0 ELSE 1 END) ON CONFLICT DO NOTHING", taskOf(r), r.Workflow, e.WaitUntil.IsZero())
+		u.exec("INSERT INTO reviews VALUES ($1, $2, CASE WHEN $3 THEN 0 ELSE 1 END) ON CONFLICT DO NOTHING", taskOf(r), r.Workflow, e.WaitUntil.IsZero())
 		u.reviewed[r.Workflow] = true
 	case domain.TaskDecided, domain.TaskClosed:
-		u.exec(ctx, "DELETE FROM reviews WHERE id = $1", taskOf(r))
+		u.exec("DELETE FROM reviews WHERE id = $1", taskOf(r))
 		u.reviewed[r.Workflow] = true
 	}
 }

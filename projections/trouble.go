@@ -137,27 +137,27 @@ func (v *Views) Parked(ctx context.Context, p Paging) (Page[Parked], error) {
 	return page, nil
 }
 
-func (u *update) trouble(ctx context.Context, r *eventstore.Record, event domain.Event) {
+func (u *update) trouble(r *eventstore.Record, event domain.Event) {
 	switch e := event.(type) {
 	case domain.TaskDeadLettered:
-		u.exec(ctx, "INSERT INTO dead_letters VALUES ($1, $2)", string(r.Position), taskOf(r))
+		u.exec("INSERT INTO dead_letters VALUES ($1, $2)", string(r.Position), taskOf(r))
 	case domain.StreamParked:
-		u.park(ctx, r, e)
+		u.park(r, e)
 	}
 }
 
-func (u *update) park(ctx context.Context, r *eventstore.Record, e domain.StreamParked) {
-	u.exec(ctx, `INSERT INTO parked VALUES ($1, $2, $3, $4, $5)
+func (u *update) park(r *eventstore.Record, e domain.StreamParked) {
+	u.exec(`INSERT INTO parked VALUES ($1, $2, $3, $4, $5)
 		ON CONFLICT (stream) DO UPDATE SET version = excluded.version, reason = excluded.reason`,
-		e.Stream, e.Version, r.Workflow, e.Reason, r.Time.UnixMicro())
+		indexable(e.Stream), e.Version, r.Workflow, e.Reason, r.Time.UnixMicro())
 }
 
 // unreadable gives a bad record its place in the audit log, which never skips one, and lets the views go on.
-func (u *update) unreadable(ctx context.Context, r *eventstore.Record, corrupt *eventstore.CorruptError) {
-	u.audit(ctx, entryFor(r, "UNREADABLE", corrupt.Code))
-	u.park(ctx, r, domain.StreamParked{Stream: r.Stream, Version: r.Version, Reason: corrupt.Code})
+func (u *update) unreadable(r *eventstore.Record, corrupt *eventstore.CorruptError) {
+	u.audit(entryFor(r, "UNREADABLE", corrupt.Code))
+	u.park(r, domain.StreamParked{Stream: r.Stream, Version: r.Version, Reason: corrupt.Code})
 	if kind, id := r.Stream.Split(); kind == domain.KindWorkflow && r.Version == 1 {
 		// It must count as open work, so that it goes on once it is mended.
-		u.exec(ctx, "INSERT INTO workflows VALUES ($1, '', '', '', '', $2, $3, 0) ON CONFLICT DO NOTHING", id, domain.Running, r.Time.UnixMicro())
+		u.exec("INSERT INTO workflows VALUES ($1, '', '', '', '', $2, $3, 0) ON CONFLICT DO NOTHING", indexable(id), domain.Running, r.Time.UnixMicro())
 	}
 }

@@ -2,46 +2,50 @@ package projections
 
 import (
 	"context"
-	"database/sql"
 	"errors"
+	"reflect"
 
 	"github.com/usher-onboarding/usher/domain"
 	"github.com/usher-onboarding/usher/eventstore"
+	"github.com/usher-onboarding/usher/internal/sqldb"
 )
 
-// update applies one batch of records in one transaction. After its first error it does nothing more.
+// update turns one batch of records into statements. They are gathered before their transaction begins, so that it
+// never waits for a key.
 type update struct {
-	tx         *sql.Tx
 	journal    *eventstore.Journal
-	statements map[string]*sql.Stmt
-	err        error
+	statements []sqldb.Statement
 
 	// These change many times in a batch, and are written once at its end.
 	loads    map[domain.AgentID]int
 	reviewed map[domain.WorkflowID]bool
 }
 
-func newUpdate(tx *sql.Tx, journal *eventstore.Journal) *update {
-	return &update{
-		tx: tx, journal: journal, statements: map[string]*sql.Stmt{},
-		loads: map[domain.AgentID]int{}, reviewed: map[domain.WorkflowID]bool{},
-	}
+func newUpdate(journal *eventstore.Journal) *update {
+	return &update{journal: journal, loads: map[domain.AgentID]int{}, reviewed: map[domain.WorkflowID]bool{}}
 }
 
-func (u *update) exec(ctx context.Context, query string, args ...any) {
-	if u.err == nil && u.statements[query] == nil {
-		u.statements[query], u.err = u.tx.PrepareContext(ctx, query) // closed with the transaction
-	}
-	if u.err == nil {
-		// The transaction already ends with the context, and watching it again costs a goroutine a statement.
-		_, u.err = u.statements[query].ExecContext(context.WithoutCancel(ctx), args...)
-	}
+func (u *update) exec(query string, args ...any) {
+	u.statements = append(u.statements, statement(query, args...))
 }
 
-func (u *update) record(ctx context.Context, r *eventstore.Record) {
-	if u.err != nil {
-		return
+// statement mends its text arguments, so that no client's words and no damaged record can make a database refuse it.
+func statement(query string, args ...any) sqldb.Statement {
+	for i, arg := range args {
+		if value := reflect.ValueOf(arg); value.Kind() == reflect.String {
+			args[i] = sqldb.Text(value.String())
+		}
 	}
+	return sqldb.Statement{SQL: query, Args: args}
+}
+
+// indexable cuts an id down to what PostgreSQL can index. Only a damaged record's is that long.
+func indexable[T ~string](id T) T {
+	const maxBytes = 800
+	return id[:min(len(id), maxBytes)]
+}
+
+func (u *update) record(ctx context.Context, r *eventstore.Record) error {
 	event, err := r.Event()
 	if err == nil && showsSealed(r, event) {
 		var opened domain.Recorded
@@ -49,20 +53,20 @@ func (u *update) record(ctx context.Context, r *eventstore.Record) {
 		event = opened.Event
 	}
 	if corrupt, ok := errors.AsType[*eventstore.CorruptError](err); ok {
-		u.unreadable(ctx, r, corrupt)
-		return
+		u.unreadable(r, corrupt)
+		return nil
 	} else if err != nil {
-		u.err = err
-		return
+		return err
 	}
-	u.workflow(ctx, r, event)
-	u.review(ctx, r, event)
-	u.client(ctx, r, event)
-	u.agent(ctx, r, event)
-	u.trouble(ctx, r, event)
+	u.workflow(r, event)
+	u.review(r, event)
+	u.client(r, event)
+	u.agent(r, event)
+	u.trouble(r, event)
 	if entry, audited := auditEntry(r, event); audited {
-		u.audit(ctx, entry)
+		u.audit(entry)
 	}
+	return nil
 }
 
 // showsSealed reports whether any view shows something from the event's sealed part. The others stay unopened.
@@ -78,15 +82,17 @@ func showsSealed(r *eventstore.Record, event domain.Event) bool {
 	return false
 }
 
-func (u *update) flush(ctx context.Context) {
+// finish returns the statements of the whole batch.
+func (u *update) finish() []sqldb.Statement {
 	for agent, change := range u.loads {
 		if change != 0 {
-			u.exec(ctx, "UPDATE agents SET current_load = current_load + $1 WHERE agent_id = $2", change, agent)
+			u.exec("UPDATE agents SET current_load = current_load + $1 WHERE agent_id = $2", change, agent)
 		}
 	}
 	for id := range u.reviewed {
-		u.restate(ctx, id)
+		u.restate(id)
 	}
+	return u.statements
 }
 
 // taskOf returns the task whose stream holds the record, or "".

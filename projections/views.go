@@ -43,9 +43,22 @@ func OpenSQLite(ctx context.Context, path string, journal *eventstore.Journal) (
 	if err != nil {
 		return nil, fmt.Errorf("%w (the views can be rebuilt: it is safe to delete this file)", err)
 	}
+	return open(ctx, db, path, journal)
+}
+
+// OpenPostgres is OpenSQLite for the database at a postgres:// URL. Any number of processes may run the same views.
+func OpenPostgres(ctx context.Context, url string, journal *eventstore.Journal) (*Views, error) {
+	db, err := sqldb.OpenPostgres(ctx, url, sqldb.Views)
+	if err != nil {
+		return nil, err
+	}
+	return open(ctx, db, "the views", journal)
+}
+
+func open(ctx context.Context, db *sqldb.DB, name string, journal *eventstore.Journal) (*Views, error) {
 	v := &Views{db: db, journal: journal, hurry: make(chan struct{}, 1), moved: make(chan struct{})}
 	if err := v.adopt(ctx); err != nil {
-		return nil, errors.Join(fmt.Errorf("open %s: %w", path, err), db.Close())
+		return nil, errors.Join(fmt.Errorf("open %s: %w", name, err), db.Close())
 	}
 	return v, nil
 }
@@ -73,13 +86,12 @@ func (v *Views) adopt(ctx context.Context) error {
 var tables = []string{"workflows", "reviews", "clients", "agents", "audit", "dead_letters", "parked"}
 
 func (v *Views) empty(ctx context.Context) error {
-	return v.db.Write(ctx, func(tx *sql.Tx) error {
-		for _, table := range tables {
-			if _, err := tx.ExecContext(ctx, "DELETE FROM "+table); err != nil {
-				return err
-			}
-		}
+	return v.db.WriteLong(ctx, func(tx *sql.Tx) error {
+		// The checkpoint goes first, because its lock keeps other processes' batches out.
 		_, err := tx.ExecContext(ctx, "UPDATE view_checkpoint SET position = '', stream = '', version = 0, record = ''")
+		for i := 0; err == nil && i < len(tables); i++ {
+			_, err = tx.ExecContext(ctx, "DELETE FROM "+tables[i])
+		}
 		return err
 	})
 }
@@ -159,28 +171,34 @@ var errRewound = errors.New("the views' checkpoint has moved back")
 // apply takes the records that follow after, skipping those that another process has applied already.
 func (v *Views) apply(ctx context.Context, after eventstore.Position, records []eventstore.Record) error {
 	last := &records[len(records)-1]
-	err := v.db.Write(ctx, func(tx *sql.Tx) error {
-		stored, err := checkpoint(ctx, tx)
-		if err != nil || stored >= last.Position {
+	for applied := false; !applied; {
+		stored, err := checkpoint(ctx, v.db.Reader)
+		if err != nil {
 			return err
+		}
+		if stored >= last.Position {
+			break
 		}
 		if stored < after {
 			return errRewound
 		}
-		u := newUpdate(tx, v.journal)
+		u := newUpdate(v.journal)
 		for i := range records {
 			if records[i].Position > stored {
-				u.record(ctx, &records[i])
+				if err := u.record(ctx, &records[i]); err != nil {
+					return err
+				}
 			}
 		}
-		u.flush(ctx)
-		u.exec(ctx, "UPDATE view_checkpoint SET position = $1, stream = $2, version = $3, record = $4", string(last.Position), string(last.Stream), last.Version, last.ID)
-		return u.err
-	})
-	if err == nil {
-		v.reach(last.Position)
+		// Moving the checkpoint locks it, and does nothing if another process has moved it since it was read.
+		move := statement("UPDATE view_checkpoint SET position = $1, stream = $2, version = $3, record = $4 WHERE position = $5",
+			last.Position, last.Stream, last.Version, last.ID, stored)
+		if applied, err = v.db.WriteIf(ctx, move, u.finish()); err != nil {
+			return err
+		}
 	}
-	return err
+	v.reach(last.Position)
+	return nil
 }
 
 func checkpoint(ctx context.Context, db sqldb.Querier) (eventstore.Position, error) {
@@ -230,7 +248,7 @@ func (v *Views) settle(ctx context.Context) {
 
 // Open returns the workflows that had not ended and the agents that were alive, at the views' position.
 func (v *Views) Open(ctx context.Context) (workflows []domain.WorkflowID, agents []domain.AgentID, at eventstore.Position, err error) {
-	tx, err := v.db.Reader.BeginTx(ctx, &sql.TxOptions{ReadOnly: true})
+	tx, err := v.db.Snapshot(ctx)
 	if err != nil {
 		return nil, nil, "", err
 	}

@@ -28,7 +28,9 @@ const (
 	// A paused replica loses its session, and with it its locks, after two seconds.
 	everySession = `SET idle_in_transaction_session_timeout = '2s'; SET default_transaction_isolation = 'read committed';
 		SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off';`
-	briefSession    = `SET statement_timeout = '8s';`
+	// Plans are kept, and one that was made while a table was small must not scan it when it is large. Without the
+	// last setting, a scan that cannot be avoided would look costly enough to compile.
+	briefSession    = `SET statement_timeout = '8s'; SET enable_seqscan = off; SET jit = off;`
 	longSession     = `SET statement_timeout = 0; SET idle_session_timeout = '2s';`
 	readOnlySession = `SET default_transaction_read_only = on;`
 	// migrationLock is held until its session ends. The first number spells USHR, and append_events has lock 1.

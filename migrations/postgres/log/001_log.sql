@@ -28,10 +28,7 @@ CREATE FUNCTION append_events(
     ids text[], streams text[], versions bigint[], types text[], schemas bigint[], times bigint[], actors text[],
     workflows text[], causes text[], clears bytea[], seals bytea[], prev_hashes bytea[], hashes bytea[],
     OUT head bigint, OUT refused integer[]
-) LANGUAGE plpgsql
--- Plans are kept, and one made while the table was small must not scan it when it is large.
-SET enable_seqscan = off
-AS $$
+) LANGUAGE plpgsql AS $$
 DECLARE
     r record;
     old_head bigint;
