@@ -1,0 +1,147 @@
+package testservice
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/google/uuid"
+	"github.com/stretchr/testify/require"
+)
+
+// AWSAdvice says how to install the programs that the AWS and deployment tests need.
+const AWSAdvice = "run: micromamba create -y -p .tools/aws -c conda-forge moto cfn-lint docker-compose"
+
+// MotoRegion is the home region in tests. moto answers for every other region too, each with queues of its own.
+const MotoRegion = "us-east-1"
+
+// awsEnvironment keeps an AWS client away from the developer's own account and from the metadata service.
+var awsEnvironment = []string{
+	"AWS_ACCESS_KEY_ID=testing", "AWS_SECRET_ACCESS_KEY=testing", "AWS_SESSION_TOKEN=", "AWS_PROFILE=", "AWS_DEFAULT_PROFILE=",
+	"AWS_CONFIG_FILE=" + os.DevNull, "AWS_SHARED_CREDENTIALS_FILE=" + os.DevNull, "AWS_EC2_METADATA_DISABLED=true",
+	"AWS_REGION=" + MotoRegion,
+}
+
+// isolateAWS is never undone, so that parallel tests can rely on it.
+var isolateAWS = sync.OnceFunc(func() {
+	for _, variable := range awsEnvironment {
+		name, value, _ := strings.Cut(variable, "=")
+		_ = os.Setenv(name, value) // the names are valid
+	}
+})
+
+// Moto is a running imitation of SQS, SNS, DynamoDB, S3, CloudWatch and CloudFormation.
+type Moto struct {
+	URL string
+	// Stop ends the server before the test does.
+	Stop func()
+}
+
+var motoAddress = regexp.MustCompile(`Running on (http://127\.0\.0\.1:\d+)\s`)
+
+// StartMoto starts moto until the test ends, and gives this process dummy AWS keys.
+func StartMoto(t testing.TB) *Moto {
+	t.Helper()
+	cmd := exec.Command(Find(t, "moto_server", AWSAdvice), "-H", "127.0.0.1", "-p", "0")
+	isolateAWS()
+	output, err := os.Create(filepath.Join(t.TempDir(), "moto.log"))
+	require.NoError(t, err)
+	defer output.Close()
+	cmd.Stdout, cmd.Stderr = output, output
+	require.NoError(t, cmd.Start())
+	ended := make(chan struct{})
+	go func() {
+		defer close(ended)
+		_ = cmd.Wait() // it ends by being killed
+	}()
+	m := &Moto{Stop: func() {
+		_ = cmd.Process.Kill() // it may have ended already
+		<-ended
+	}}
+	t.Cleanup(func() {
+		m.Stop()
+		// moto answers its own faults with a bare 500.
+		said, _ := os.ReadFile(output.Name())
+		if _, trace, found := strings.Cut(string(said), "Traceback"); found && t.Failed() {
+			t.Logf("moto's first fault: Traceback%.8000s", trace)
+		}
+	})
+	for deadline := time.After(2 * time.Minute); ; {
+		said, err := os.ReadFile(output.Name())
+		require.NoError(t, err)
+		if match := motoAddress.FindSubmatch(said); match != nil {
+			m.URL = string(match[1])
+			return m
+		}
+		select {
+		case <-time.After(50 * time.Millisecond):
+		case <-ended:
+			said, _ = os.ReadFile(output.Name())
+			t.Fatalf("moto ended as it started:\n%s", said)
+		case <-deadline:
+			t.Fatalf("moto did not start:\n%s", said)
+		}
+	}
+}
+
+// Env returns the variables that point a child process at this server. Put them after os.Environ().
+func (m *Moto) Env() []string {
+	return append([]string{"AWS_ENDPOINT_URL=" + m.URL, "USHER_AWS_ENDPOINT=" + m.URL, "USHER_AWS_REGION=" + MotoRegion}, awsEnvironment...)
+}
+
+// Gate is a second way to a Moto. Give it to one region as its endpoint, and shut it to take that region down.
+type Gate struct {
+	URL  string
+	shut atomic.Bool
+}
+
+// Gate returns an open gate that lasts until the test ends.
+func (m *Moto) Gate(t testing.TB) *Gate {
+	t.Helper()
+	target, err := url.Parse(m.URL)
+	require.NoError(t, err)
+	g := &Gate{}
+	proxy := httputil.NewSingleHostReverseProxy(target)
+	proxy.ErrorHandler = func(http.ResponseWriter, *http.Request, error) { panic(http.ErrAbortHandler) }
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if g.shut.Load() {
+			panic(http.ErrAbortHandler)
+		}
+		proxy.ServeHTTP(w, r)
+	}))
+	t.Cleanup(func() {
+		server.CloseClientConnections()
+		server.Close()
+	})
+	g.URL = server.URL
+	return g
+}
+
+// Shut drops every call from now on. A long poll that is under way runs to its end.
+func (g *Gate) Shut() { g.shut.Store(true) }
+
+// Open lets calls through again.
+func (g *Gate) Open() { g.shut.Store(false) }
+
+// NewBucket creates an empty bucket in the home region, and returns its s3:// URL.
+func (m *Moto) NewBucket(t testing.TB) string {
+	t.Helper()
+	name := "bucket-" + uuid.NewString()
+	request, err := http.NewRequestWithContext(t.Context(), http.MethodPut, m.URL+"/"+name, nil)
+	require.NoError(t, err)
+	reply, err := http.DefaultClient.Do(request)
+	require.NoError(t, err)
+	defer reply.Body.Close()
+	require.Equal(t, http.StatusOK, reply.StatusCode)
+	return "s3://" + name
+}
