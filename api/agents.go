@@ -103,36 +103,40 @@ func mayActAs(ctx context.Context, role string) error {
 	return nil
 }
 
-// ownAgent returns the id in the path, if the caller may act for that agent.
-func (s *server) ownAgent(ctx context.Context, in ByID) (domain.AgentID, error) {
+// ownAgent returns the agent in the path, if the caller may act for it.
+func (s *server) ownAgent(ctx context.Context, in ByID) (domain.Agent, error) {
 	agent, err := s.Commands.Agent(ctx, domain.AgentID(in.ID))
 	if err != nil {
-		return "", err
+		return agent, err
 	}
 	if agent.HealthURL == "" {
-		return "", problem(http.StatusForbidden, "id", "this agent runs inside the server")
+		return agent, problem(http.StatusForbidden, "id", "this agent runs inside the server")
 	}
-	return agent.ID, mayActAs(ctx, agent.Role)
+	return agent, mayActAs(ctx, agent.Role)
 }
 
 func (s *server) nextAssignment(ctx context.Context, in *nextRequest) (*nextReply, error) {
-	id, err := s.ownAgent(ctx, in.ByID)
+	agent, err := s.ownAgent(ctx, in.ByID)
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := s.untilClosing(ctx)
-	defer cancel()
-	ctx, stop := context.WithTimeout(ctx, time.Duration(in.Wait)*time.Second)
+	// The poll ends with the agent's life, so that the next one tells it to register again.
+	held, release := s.hold(ctx, func(ctx context.Context) bool {
+		now, err := s.Commands.Agent(ctx, agent.ID)
+		return err != nil || now.Honours(domain.Lease{Incarnation: agent.Incarnation})
+	})
+	defer release()
+	held, stop := context.WithTimeout(held, time.Duration(in.Wait)*time.Second)
 	defer stop()
-	assignment, err := s.Commands.NextAssignment(ctx, id)
-	if assignment == nil {
+	assignment, err := s.Commands.NextAssignment(held, agent.ID)
+	if assignment == nil || s.revoked(ctx) {
 		return &nextReply{Status: http.StatusNoContent}, err
 	}
 	return &nextReply{Status: http.StatusOK, Type: "application/json", Body: assignment}, nil
 }
 
 func (s *server) renewLease(ctx context.Context, in *command) (*reply[message.Lease], error) {
-	id, err := s.ownAgent(ctx, in.ByID)
+	agent, err := s.ownAgent(ctx, in.ByID)
 	if err != nil {
 		return nil, err
 	}
@@ -140,12 +144,12 @@ func (s *server) renewLease(ctx context.Context, in *command) (*reply[message.Le
 	if err != nil {
 		return nil, err
 	}
-	body.Lease.ExpiresAt, err = s.Commands.RenewLease(ctx, commands.RenewLease{Task: body.TaskID, Agent: id, Lease: body.Lease})
+	body.Lease.ExpiresAt, err = s.Commands.RenewLease(ctx, commands.RenewLease{Task: body.TaskID, Agent: agent.ID, Lease: body.Lease})
 	return answer(body.Lease, err)
 }
 
 func (s *server) report(ctx context.Context, in *command) (*struct{}, error) {
-	id, err := s.ownAgent(ctx, in.ByID)
+	agent, err := s.ownAgent(ctx, in.ByID)
 	if err != nil {
 		return nil, err
 	}
@@ -153,15 +157,15 @@ func (s *server) report(ctx context.Context, in *command) (*struct{}, error) {
 	if err != nil {
 		return nil, err
 	}
-	return nil, s.Commands.ReportTask(ctx, id, body)
+	return nil, s.Commands.ReportTask(ctx, agent.ID, body)
 }
 
 func (s *server) drainAgent(ctx context.Context, in *ByID) (*struct{}, error) {
-	id, err := s.ownAgent(ctx, *in)
+	agent, err := s.ownAgent(ctx, *in)
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := s.untilClosing(ctx)
+	ctx, cancel := s.hold(ctx)
 	defer cancel()
-	return nil, s.Commands.DrainAgent(ctx, string(id))
+	return nil, s.Commands.DrainAgent(ctx, string(agent.ID))
 }

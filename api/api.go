@@ -162,19 +162,6 @@ func rawResponse(description, mediaType string, schema huma.Schema) *huma.Respon
 	return &huma.Response{Description: description, Content: map[string]*huma.MediaType{mediaType: {Schema: &schema}}}
 }
 
-// untilClosing returns a context that also ends when the server shuts down.
-func (s *server) untilClosing(ctx context.Context) (context.Context, context.CancelFunc) {
-	ctx, cancel := context.WithCancel(ctx)
-	go func() {
-		select {
-		case <-s.Closing:
-			cancel()
-		case <-ctx.Done():
-		}
-	}()
-	return ctx, cancel
-}
-
 type serviceStatus struct {
 	Status  string `json:"status"`
 	Sandbox bool   `json:"sandbox"`

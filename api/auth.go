@@ -23,11 +23,22 @@ type Authenticator interface {
 	Authenticate(ctx context.Context, token string) (Caller, error)
 }
 
-type callerKey struct{}
+type credentialKey struct{}
 
-func callerOf(ctx context.Context) Caller {
-	caller, _ := ctx.Value(callerKey{}).(Caller)
+type credential struct {
+	Caller
+	token string
+}
+
+func callerOf(ctx context.Context) credential {
+	caller, _ := ctx.Value(credentialKey{}).(credential)
 	return caller
+}
+
+// revoked reports whether the request's token has been revoked since the request began.
+func (s *server) revoked(ctx context.Context) bool {
+	_, err := s.Tokens.Authenticate(ctx, callerOf(ctx).token)
+	return errors.Is(err, domain.ErrNotFound)
 }
 
 func (s *server) authenticate(next http.Handler) http.Handler {
@@ -39,7 +50,8 @@ func (s *server) authenticate(next http.Handler) http.Handler {
 			return
 		}
 		scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-		caller, err := s.Tokens.Authenticate(r.Context(), strings.TrimSpace(token))
+		token = strings.TrimSpace(token)
+		caller, err := s.Tokens.Authenticate(r.Context(), token)
 		switch {
 		case !strings.EqualFold(scheme, "Bearer") || errors.Is(err, domain.ErrNotFound):
 			w.Header().Set("WWW-Authenticate", "Bearer")
@@ -49,7 +61,7 @@ func (s *server) authenticate(next http.Handler) http.Handler {
 		case caller.AgentRole != "" && !forAgents(r):
 			writeProblem(w, problem(http.StatusForbidden, "Authorization", "an agent's token opens only the routes of agents"))
 		default:
-			next.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), callerKey{}, caller)))
+			next.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), credentialKey{}, credential{caller, token})))
 		}
 	})
 }

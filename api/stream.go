@@ -37,7 +37,7 @@ func (s *server) streamEvents(next http.Handler) http.Handler {
 }
 
 func (s *server) stream(w http.ResponseWriter, r *http.Request, after string) {
-	ctx, cancel := s.untilClosing(r.Context())
+	ctx, cancel := s.hold(r.Context())
 	var follower sync.WaitGroup
 	defer follower.Wait()
 	defer cancel()

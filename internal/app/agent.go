@@ -66,7 +66,7 @@ func RunAgent(ctx context.Context, cfg config.Config, p AgentProcess, log *slog.
 	defer serving.Wait()
 	serving.Go(func() { _ = health.Serve(listener) }) // if it fails, so do the health checks
 	if err = agent.Register(ctx); err == nil {
-		log.Info("the agent has registered", "agent", p.ID, "health_url", p.HealthURL)
+		log.Info("the agent has registered", "agent", p.ID, "listen", listener.Addr().String(), "health_url", p.HealthURL)
 		err = agent.Run(ctx)
 	}
 	return errors.Join(err, link.Close(), health.Close())

@@ -113,7 +113,7 @@ func TestTokensAreMadeKeptAndRevoked(t *testing.T) {
 	s.crash()
 	s.as(admin).send("GET", "/v1/onboardings", "").want(200)
 
-	manager := s.as(strings.TrimSpace(s.mustRun("token", "create", "manager", "--role", "admin")))
+	manager := s.as(s.newToken("manager", "--role", "admin"))
 	manager.send("GET", "/v1/onboardings", "").want(200)
 	listed := s.mustRun("token", "list")
 	assert.Contains(t, listed, "manager")

@@ -25,8 +25,9 @@ import (
 const (
 	root       = "../.."
 	adminToken = "admin-token-for-tests"
-	// patience bounds every wait. Only a failing test uses it up.
-	patience = 40 * time.Second
+	// patience bounds every wait, and only a failing test uses it up. It is shorter than a lease and than the longest
+	// poll, so that neither can run out and hide a stall.
+	patience = 55 * time.Second
 	poll     = 25 * time.Millisecond
 )
 
@@ -41,8 +42,7 @@ func TestMain(m *testing.M) {
 	program = filepath.Join(dir, "usher.exe") // Windows needs the suffix, and no other system minds it
 	args := []string{"build", "-o", program}
 	if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
-		// SQLite is translated C under its own locks, and watching it takes most of the run.
-		args = append(args, "-race", "-gcflags=modernc.org/...=-race=false")
+		args = append(args, "-race")
 	}
 	if out, err := exec.Command("go", append(args, root+"/cmd/usher")...).CombinedOutput(); err != nil {
 		_ = os.RemoveAll(dir)
@@ -256,8 +256,10 @@ func (s *server) mustRun(args ...string) string {
 	return r.stdout
 }
 
-// agentToken makes a token for one role.
-func (s *server) agentToken(role string) string {
+func (s *server) newToken(name, flag, role string) string {
 	s.t.Helper()
-	return strings.TrimSpace(s.mustRun("token", "create", role, "--agent-role", role))
+	return strings.TrimSpace(s.mustRun("token", "create", name, flag, role))
 }
+
+// agentToken makes a token for one role, under the role's name.
+func (s *server) agentToken(role string) string { return s.newToken(role, "--agent-role", role) }

@@ -115,7 +115,7 @@ func TestReviewHoldsAccessBackAndIsDecidedOnce(t *testing.T) {
 
 	assert.Equal(t, "decision", s.decide(r, "complete").problem(422).field())
 	assert.Equal(t, "reason", s.send("POST", "/v1/reviews/"+r.ID+"/decision", `{"decision": "reject"}`).problem(422).field())
-	lead := s.as(strings.TrimSpace(s.mustRun("token", "create", "compliance-lead", "--role", "admin")))
+	lead := s.as(s.newToken("compliance-lead", "--role", "admin"))
 	lead.decide(r, "reject").want(200)
 	late := s.decide(r, "approve").problem(409)
 	assert.Equal(t, "already_decided", late.Code)

@@ -27,29 +27,53 @@ type playbookFile struct {
 func Load(playbookPath, policyPath string) (*domain.Rules, error) {
 	playbookSource, playbookErr := read(playbookPath, "built-in playbook", onboarding.PlaybookYAML)
 	policySource, policyErr := read(policyPath, "built-in policy", onboarding.PolicyYAML)
-	if err := cmp.Or(playbookErr, policyErr); err != nil {
-		return nil, err
+	if playbookErr != nil || policyErr != nil {
+		return nil, merge(nil, playbookErr, policyErr)
 	}
-	problems := append(yamlfile.Check[playbookFile](playbookSource), yamlfile.Check[domain.Policy](policySource)...)
-	// Reading goes on past misspelt keys, so that one run reports everything.
+	playbookProblems, policyProblems := yamlfile.Check[playbookFile](playbookSource), yamlfile.Check[domain.Policy](policySource)
+	if extends, line := yamlfile.Child(playbookSource.Root, "extends"); extends != nil && extends.Value != onboarding.Name {
+		wrong := yamlfile.Problem{File: playbookSource.Name, Line: line, Message: fmt.Sprintf("a playbook can extend only %q", onboarding.Name)}
+		return nil, merge(slices.Concat(playbookProblems, policyProblems, yamlfile.Problems{wrong}))
+	}
+	// Reading goes on past misspelt keys, so that one run reports as much as it can.
 	playbook, playbookErr := readPlaybook(playbookSource)
 	policy, policyErr := readPolicy(policySource)
-	if err := cmp.Or(playbookErr, policyErr); err != nil {
-		if len(problems) > 0 {
-			return nil, problems
+	if playbookErr == nil {
+		faults := slices.Concat(playbook.Check(), checkGuarantees(playbook), checkConditions(playbook), checkSchemas(playbook))
+		playbookProblems = append(playbookProblems, locate(playbookSource, faults)...)
+		if policyErr == nil {
+			policyProblems = append(policyProblems, locate(policySource, policy.Check(playbook))...)
 		}
+	}
+	// The problems already found explain a failure to read, and do it better.
+	if len(playbookProblems) > 0 {
+		playbookErr = nil
+	}
+	if len(policyProblems) > 0 {
+		policyErr = nil
+	}
+	if err := merge(append(playbookProblems, policyProblems...), playbookErr, policyErr); err != nil {
 		return nil, err
 	}
-	problems = slices.Concat(problems,
-		locate(playbookSource, append(playbook.Check(), checkGuarantees(playbook)...)),
-		locate(policySource, policy.Check(playbook)))
-	if len(problems) > 0 {
-		slices.SortStableFunc(problems, func(a, b yamlfile.Problem) int {
-			return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
-		})
-		return nil, slices.Compact(problems)
-	}
 	return domain.NewRules(playbook, policy)
+}
+
+// merge returns all problems in order, unless one of the errors is of another kind. With none it returns nil.
+func merge(all yamlfile.Problems, errs ...error) error {
+	for _, err := range errs {
+		problems, located := errors.AsType[yamlfile.Problems](err)
+		if err != nil && !located {
+			return err
+		}
+		all = append(all, problems...)
+	}
+	if len(all) == 0 {
+		return nil
+	}
+	slices.SortStableFunc(all, func(a, b yamlfile.Problem) int {
+		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
+	})
+	return slices.Compact(all)
 }
 
 func read(path, builtInName, builtIn string) (yamlfile.File, error) {
@@ -63,31 +87,27 @@ func readPolicy(f yamlfile.File) (policy domain.Policy, err error) {
 	if err := yaml.Unmarshal([]byte(onboarding.PolicyYAML), &policy); err != nil {
 		return policy, err
 	}
-	standard := policy.Tiers[onboarding.StandardTier]
-	if err := f.Root.Decode(&policy); err != nil {
-		return policy, fmt.Errorf("%s: %w", f.Name, err)
+	tiers := policy.Tiers
+	if err = yamlfile.Decode(f, &policy); policy.Tiers == nil {
+		policy.Tiers = tiers // an application that names no tier needs the standard one
 	}
-	if policy.Tiers == nil {
-		policy.Tiers = map[string]domain.Tier{onboarding.StandardTier: standard}
-	}
-	return policy, nil
+	return policy, err
 }
 
 func readPlaybook(f yamlfile.File) (domain.Playbook, error) {
 	var file playbookFile
-	if err := f.Root.Decode(&file); err != nil {
-		return domain.Playbook{}, fmt.Errorf("%s: %w", f.Name, err)
+	if err := yamlfile.Decode(f, &file); err != nil {
+		return domain.Playbook{}, err
 	}
 	if file.Extends == "" {
 		return file.Playbook, nil
 	}
-	if file.Extends != onboarding.Name {
-		line, _ := f.Line("extends")
-		return domain.Playbook{}, yamlfile.Problems{{File: f.Name, Line: line, Message: fmt.Sprintf("a playbook can extend only %q", onboarding.Name)}}
-	}
 	var playbook domain.Playbook
 	err := yaml.Unmarshal([]byte(onboarding.PlaybookYAML), &playbook)
-	playbook.Name, playbook.Recheck = cmp.Or(file.Name, playbook.Name), cmp.Or(file.Recheck, playbook.Recheck)
+	playbook.Name = cmp.Or(file.Name, playbook.Name)
+	if node, _ := yamlfile.Child(f.Root, "recheck"); node != nil {
+		err = errors.Join(err, node.Decode(&playbook.Recheck))
+	}
 	roles, _ := yamlfile.Child(f.Root, "roles")
 	for name, written := range file.Roles {
 		role, inherited := playbook.Roles[name]

@@ -1,0 +1,279 @@
+package e2e
+
+import (
+	"encoding/json"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+var (
+	quickRetries = policy("retry_delays: [10ms, 20ms, 40ms]")
+	// noBreakers lets a service fail often enough to climb the whole ladder.
+	noBreakers = set(
+		"USHER_VERIFICATION_COMPANIES_HOUSE_LIMITS_BREAKER_FAILURES=1000", "USHER_PROVISIONING_SCIM_LIMITS_BREAKER_FAILURES=1000",
+		"USHER_PROVISIONING_WORKSPACE_LIMITS_BREAKER_FAILURES=1000", "USHER_COMMUNICATIONS_SMTP_LIMITS_BREAKER_FAILURES=1000")
+)
+
+type alert struct {
+	Kind, Text   string
+	OnboardingID string `json:"onboarding_id"`
+}
+
+// webhook returns the setting that sends alerts to the test, and a function that waits for one of a kind.
+func webhook(t *testing.T) (option, func(kind string) alert) {
+	var received output
+	hook := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		if body, err := io.ReadAll(r.Body); err == nil {
+			_, _ = received.Write(append(body, '\n'))
+		}
+	}))
+	t.Cleanup(hook.Close)
+	return set("USHER_ALERTS_WEBHOOK_URL=" + hook.URL), func(kind string) (found alert) {
+		t.Helper()
+		await(t, "an alert of kind "+kind, func() bool {
+			return slices.ContainsFunc(slices.Collect(strings.Lines(received.String())), func(line string) bool {
+				found = parse[alert](t, line)
+				return found.Kind == kind
+			})
+		})
+		return found
+	}
+}
+
+// dispatches returns the assignments of one task.
+func (c client) dispatches(id, task string) []entry {
+	return where(c.audit(id, "DISPATCH"), func(e entry) bool { return e.Task == id+"."+task })
+}
+
+// rungs returns what the ladder did for an onboarding beyond retries, as decision:reason.
+func (c client) rungs(id string) (rungs []string) {
+	for _, e := range list[entry](c, "/v1/audit?onboarding="+id) {
+		switch {
+		case e.Decision == "DEAD_LETTER":
+			rungs = append(rungs, e.Decision)
+		case slices.Contains([]string{"RECHECK", "REPLAN", "ESCALATE"}, e.Decision), e.Reason == "input_sound":
+			rungs = append(rungs, e.Decision+":"+e.Reason)
+		}
+	}
+	return rungs
+}
+
+var upToReplan = []string{"DEAD_LETTER", "RECHECK:first_stage_failure", "REQUEST:input_sound", "DEAD_LETTER"}
+
+func TestSoftRetryRescuesALostReply(t *testing.T) {
+	t.Parallel()
+	s := serve(t)
+	s.fault("workspace", `{"status": 500, "method": "POST", "count": 1, "after_acting": true}`)
+	id := s.apply(application(active))
+	s.awaitStatus(id, "completed")
+
+	tries := s.dispatches(id, "create_workspace")
+	require.Equal(t, []string{"least_loaded_capable_agent", "soft_retry_on_same_agent"}, each(tries, reasonOf))
+	assert.Equal(t, tries[0].Agent, tries[1].Agent)
+	failure := s.events(id, "task.attempt_failed")[0]
+	assert.Equal(t, 2*time.Second, failure.Data.Retry.At.Sub(failure.Time))
+	assert.False(t, tries[1].Time.Before(failure.Data.Retry.At))
+	s.provisionedOnce(1)
+}
+
+func TestHardRetryRescuesOnTheStandby(t *testing.T) {
+	t.Parallel()
+	s := serve(t, quickRetries)
+	s.fault("registry", `{"status": 500, "count": 3}`)
+	id := s.apply(application(active))
+	s.awaitStatus(id, "completed")
+
+	tries := s.dispatches(id, "verify")
+	require.Equal(t, []string{"least_loaded_capable_agent", "soft_retry_on_same_agent", "soft_retry_on_same_agent", "standby_instance"}, each(tries, reasonOf))
+	assert.Equal(t, tries[0].Agent, tries[2].Agent)
+	assert.NotEqual(t, tries[0].Agent, tries[3].Agent)
+	assert.Empty(t, s.rungs(id))
+}
+
+type deadLetter struct {
+	ID, Step, Status, Error string
+	Review                  string `json:"review_id"`
+	Failures                int
+	Snapshot                json.RawMessage
+	Events                  []event
+}
+
+func TestDeadLetterAlertsAndARecheckRunsTheStepAgain(t *testing.T) {
+	t.Parallel()
+	alerts, alerted := webhook(t)
+	s := serve(t, quickRetries, alerts)
+	s.fault("scim", `{"status": 500, "count": 4}`)
+	id := s.apply(application(active))
+	s.awaitStatus(id, "completed")
+
+	assert.Equal(t, upToReplan[:3], s.rungs(id))
+	a := alerted("dead_letter")
+	assert.Equal(t, id, a.OnboardingID)
+	assert.Contains(t, a.Text, "grant_access")
+	assert.Equal(t, "superseded", get[deadLetter](s.client, "/v1/dead-letters/"+id+".grant_access").Status)
+	s.provisionedOnce(1)
+	s.mustRun("replay", id)
+}
+
+func TestUnsoundInputGoesToAPerson(t *testing.T) {
+	t.Parallel()
+	s := serve(t, quickRetries)
+	s.fault("scim", `{"status": 500}`)
+	id := s.apply(application(active, `"users": [{"email": "pat@nodomain"}]`))
+	s.decide(s.awaitReview(id, "incomplete_record"), "approve").want(200)
+
+	r := s.awaitReview(id, "unsound_input")
+	assert.Equal(t, "grant_access", r.Step)
+	assert.Equal(t, 4, s.caught("scim"), "the step did not run again")
+	assert.Contains(t, string(s.onboarding(id).State), "users[0].email is not a usable address")
+	s.decide(r, "complete").want(200)
+	s.awaitStatus(id, "completed")
+}
+
+func TestSplitRescuesAStepWhosePartsFitItsTimeLimit(t *testing.T) {
+	t.Parallel()
+	s := serve(t, noBreakers, policy("retry_delays: []"), playbook(`
+extends: onboarding
+steps: [{name: grant_access, time_limit: 4400ms}]`))
+	// An agent uses nine tenths of a lease, so either look-up fits and the two together never do.
+	s.fault("scim", `{"method": "GET", "delay_ms": 2000}`)
+	s.fault("workspace", `{"method": "GET", "delay_ms": 2000, "skip": 1}`)
+	id := s.apply(application(active))
+	s.until(id, "the ladder to end", func(o onboarding) bool { return o.Status != "running" })
+
+	assert.Equal(t, append(upToReplan, "REPLAN:replan_split", "REPLAN:replan_split"), s.rungs(id))
+	assert.Equal(t, "completed", s.onboarding(id).Status)
+	s.provisionedOnce(1)
+	s.mustRun("replay", id)
+}
+
+func TestFallbackTakesAnOutageToAReview(t *testing.T) {
+	t.Parallel()
+	s := serve(t, quickRetries, noBreakers)
+	s.fault("registry", `{"status": 500}`)
+	id := s.apply(application(active))
+	r := s.awaitReview(id, "low_confidence")
+
+	assert.Equal(t, append(upToReplan, "REPLAN:replan_fallback", "ESCALATE:low_confidence"), s.rungs(id))
+	assert.Contains(t, s.onboarding(id).step("verify").Result.Checks, check{"company_exists", "unavailable"})
+	s.decide(r, "approve").want(200)
+	s.awaitStatus(id, "completed")
+	s.mustRun("replay", id)
+}
+
+func TestThirdFailureReachesTheManagerWhoSendsTheDeadLetterAgain(t *testing.T) {
+	t.Parallel()
+	s := serve(t, quickRetries, noBreakers)
+	s.fault("smtp", `{"status": 451}`)
+	id := s.apply(application(active))
+	r := s.awaitReview(id, "stage_failures")
+	assert.Equal(t, append(upToReplan, "REPLAN:replan_unchanged", "DEAD_LETTER", "ESCALATE:stage_failures"), s.rungs(id))
+	assert.Equal(t, 12, s.caught("smtp"))
+	assert.Contains(t, r.Instructions, "451")
+
+	letters := list[deadLetter](s.client, "/v1/dead-letters")
+	require.Equal(t, []string{"superseded", "superseded", "open"}, each(letters, func(d deadLetter) string { return d.Status }))
+	open := get[deadLetter](s.client, "/v1/dead-letters/"+letters[2].ID)
+	assert.Equal(t, r.ID, open.Review)
+	assert.Equal(t, 4, open.Failures)
+	assert.Contains(t, open.Error, "451")
+	assert.Contains(t, string(open.Snapshot), "contact@sample-90000001.example")
+	assert.Len(t, where(open.Events, func(e event) bool { return e.Type == "task.attempt_failed" }), 4)
+
+	s.mend("smtp")
+	assert.Equal(t, "superseded", s.send("POST", "/v1/dead-letters/"+letters[0].ID+"/retry", "").problem(409).Code)
+	s.send("POST", "/v1/dead-letters/"+open.ID+"/retry", "").want(202)
+	s.awaitStatus(id, "completed")
+	assert.Empty(t, list[deadLetter](s.client, "/v1/dead-letters?status=open"))
+	s.provisionedOnce(1)
+	s.mustRun("replay", id)
+}
+
+func TestPermanentErrorGoesStraightToAPerson(t *testing.T) {
+	t.Parallel()
+	s := serve(t)
+	s.fault("smtp", `{"status": 550, "count": 1}`)
+	id := s.apply(application(active))
+	r := s.awaitReview(id, "permanent_error")
+	assert.Empty(t, s.audit(id, "RETRY"))
+	s.decide(r, "retry").want(200)
+	s.awaitStatus(id, "completed")
+}
+
+func TestFailedUndoReachesAPerson(t *testing.T) {
+	t.Parallel()
+	s := serve(t, quickRetries)
+	s.fault("workspace", `{"status": 500, "method": "DELETE"}`)
+	id := s.apply(application(dissolved))
+	s.awaitStep(id, "create_workspace", "completed")
+	s.decide(s.awaitReview(id, "low_confidence"), "reject").want(200)
+
+	r := s.awaitReview(id, "undo_failed")
+	assert.True(t, r.Undo)
+	assert.Equal(t, "rejected", s.onboarding(id).EndingAs)
+	assert.Len(t, s.workspaces(), 1)
+	s.mend("workspace")
+	s.decide(r, "retry").want(200)
+	s.awaitStatus(id, "rejected")
+	assert.Empty(t, s.workspaces())
+	s.mustRun("replay", id)
+}
+
+func (c client) agent(id string) agent {
+	c.t.Helper()
+	found := where(list[agent](c, "/v1/agents"), func(a agent) bool { return a.ID == id })
+	require.Len(c.t, found, 1)
+	return found[0]
+}
+
+func (c client) registryBreaker() breaker { return c.agent("verification-001").Breakers[0] }
+
+func TestBreakerOpensAfterFiveFailuresAndShowsInTheAPI(t *testing.T) {
+	t.Parallel()
+	s := serve(t, quickRetries)
+	assert.Equal(t, breaker{Service: "companies_house", State: "closed"}, s.registryBreaker())
+	s.fault("registry", `{"status": 500}`)
+	id := s.apply(application(active))
+
+	assert.Equal(t, "breaker_open", s.awaitAudit(id, "DEFER")[0].Reason)
+	assert.Equal(t, 5, s.caught("registry"))
+	b, failures := s.registryBreaker(), s.events(id, "task.attempt_failed")
+	require.Len(t, failures, 5)
+	assert.Equal(t, "open", b.State)
+	assert.WithinRange(t, b.PausedUntil.Add(-time.Minute), failures[3].Time, failures[4].Time)
+}
+
+func TestBreakerClosesAfterAProbe(t *testing.T) {
+	t.Parallel()
+	s := serve(t, quickRetries, set("USHER_VERIFICATION_COMPANIES_HOUSE_LIMITS_BREAKER_PAUSE=500ms"))
+	s.fault("registry", `{"status": 500, "count": 5}`)
+	s.awaitStatus(s.apply(application(active)), "completed")
+	assert.Equal(t, "closed", s.registryBreaker().State)
+}
+
+func TestRetryAfterPausesTheCapabilityAndSpendsNoAttempt(t *testing.T) {
+	t.Parallel()
+	s := serve(t, policy("retry_delays: []"))
+	s.fault("registry", `{"status": 429, "retry_after": 1, "count": 1}`)
+	id := s.apply(application(active))
+	s.awaitStatus(id, "completed")
+	assert.Equal(t, []string{"rate_limited"}, each(s.audit(id, "DEFER"), reasonOf))
+	assert.Empty(t, s.rungs(id))
+
+	s.fault("registry", `{"status": 429, "retry_after": 600}`)
+	deferral := s.awaitAudit(s.apply(application(active+1)), "DEFER")[0]
+	b := s.registryBreaker()
+	assert.Equal(t, "closed", b.State)
+	assert.WithinDuration(t, deferral.Time.Add(10*time.Minute), b.PausedUntil, patience)
+	next := s.awaitStep(s.apply(application(active+2)), "create_workspace", "completed").step("verify")
+	assert.Equal(t, step{Name: "verify", Status: "waiting"}, next)
+	assert.Equal(t, 1, s.caught("registry"))
+}

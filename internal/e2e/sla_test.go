@@ -1,0 +1,128 @@
+package e2e
+
+import (
+	"strconv"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+var noProvisioning = roles("intake,verification,communications")
+
+func TestStandardTierAllowsFourHoursAndADay(t *testing.T) {
+	t.Parallel()
+	s := serve(t)
+	id := s.apply(application(active))
+	began := s.events(id, "workflow.started")[0].Time
+	assert.ElementsMatch(t, []stage{{Stage: "grant_access", DueAt: began.Add(4 * time.Hour)}, {Stage: "end", DueAt: began.Add(24 * time.Hour)}},
+		s.awaitStatus(id, "completed").SLA.Stages)
+}
+
+func TestOnboardingAtRiskMovesAheadOfAContract(t *testing.T) {
+	t.Parallel()
+	s := serve(t, roles("verification"), policy(`{sla_at_risk: 0.0001, sla_tiers: {standard: {end: 1000d}, rush: {end: 1h}}}`))
+	calm := s.apply(application(active, `"source": "inbound_enquiry"`))
+	contract := s.apply(application(active+1, `"source": "contract_signed"`))
+	rush := s.apply(application(active+2, `"source": "inbound_enquiry"`, `"sla_tier": "rush"`))
+	s.until(rush, "the risk", func(o onboarding) bool { return o.SLA.Stages[0].AtRisk })
+
+	a := s.enlist("intake-by-hand", "intake", "intake", adminToken)
+	assert.Equal(t, []string{rush, contract, calm}, []string{a.next().Workflow, a.next().Workflow, a.next().Workflow})
+	assert.Empty(t, s.audit("", "SLA_BREACH"))
+}
+
+func TestBreachAlertsAndLetsTheManagerTakeOver(t *testing.T) {
+	t.Parallel()
+	alerts, alerted := webhook(t)
+	s := serve(t, alerts, noProvisioning, policy("sla_tiers: {rush: {grant_access: 500ms, end: 1h}}"))
+	id := s.apply(application(active, `"sla_tier": "rush"`))
+	assert.Equal(t, id, alerted("sla_breached").OnboardingID)
+	assert.Len(t, s.events(id, "workflow.sla_breached"), 1)
+	s.awaitStep(id, "review", "skipped")
+
+	for _, name := range []string{"create_workspace", "grant_access"} {
+		s.awaitStep(id, name, "waiting")
+		notice := s.awaitReview(id, "sla_breached")
+		assert.Equal(t, []string{"retry", "take_over", "reject"}, notice.Decisions)
+		s.decide(notice, "take_over").want(200)
+		manual := s.awaitReview(id, "manual_step")
+		require.Equal(t, name, manual.Step)
+		s.decide(manual, "complete").want(200)
+	}
+	s.awaitStatus(id, "completed")
+	assert.Empty(t, list[review](s.client, "/v1/reviews"))
+	s.mustRun("replay", id)
+}
+
+func TestDeadlineOutlivesARestartAndItsNoticeClearsItself(t *testing.T) {
+	t.Parallel()
+	s := serve(t, noProvisioning, policy("sla_tiers: {standard: {end: 2s}}"))
+	id := s.apply(application(active))
+	due := s.onboarding(id).SLA.Stages[0].DueAt
+	s.process.kill()
+	time.Sleep(time.Until(due))
+
+	s.start(policy("sla_tiers: {standard: {end: 1h}}"))
+	s.awaitReview(id, "sla_breached")
+	assert.Equal(t, []stage{{"end", due, true, true}}, s.onboarding(id).SLA.Stages)
+	s.crash(roles(""))
+	s.awaitStatus(id, "completed")
+	assert.Len(t, s.events(id, "workflow.sla_breached"), 1)
+	s.mustRun("replay", id)
+}
+
+func TestWaitForTheClientMovesDeadlinesAndExpires(t *testing.T) {
+	t.Parallel()
+	s := serve(t, policy("wait_for_client: 1s"))
+	id := s.apply(application(dissolved))
+	r := s.awaitReview(id, "low_confidence")
+	before := s.onboarding(id).SLA
+	s.decide(r, "request_info").want(200)
+
+	r = s.awaitReview(id, "client_silent")
+	o := s.onboarding(id)
+	assert.Equal(t, "needs_review", o.Status)
+	assert.False(t, o.SLA.Paused)
+	require.Len(t, o.SLA.Stages, 2)
+	for i, after := range o.SLA.Stages {
+		assert.GreaterOrEqual(t, after.DueAt.Sub(before.Stages[i].DueAt), time.Second)
+	}
+	s.decide(r, "reject").want(200)
+	s.awaitStatus(id, "rejected")
+	s.mustRun("replay", id)
+}
+
+// postUntil posts applications, each under a key of its own, until one gets the status. It returns the ids of those
+// before it, and a function that sends the refused one again.
+func (s *server) postUntil(status int) (ids []string, again func() reply) {
+	s.t.Helper()
+	var refusal reply
+	again = func() reply {
+		return s.send("POST", "/v1/onboardings", application(active+len(ids)), "Idempotency-Key", strconv.Itoa(len(ids)))
+	}
+	await(s.t, "status "+strconv.Itoa(status), func() bool {
+		if refusal = again(); refusal.status != status {
+			ids = append(ids, refusal.accepted())
+		}
+		return refusal.status == status
+	})
+	refusal.problem(status)
+	seconds, err := strconv.Atoi(refusal.header.Get("Retry-After"))
+	require.NoError(s.t, err)
+	assert.Positive(s.t, seconds)
+	return ids, again
+}
+
+func TestFullBacklogGives429AndDropsNothingAccepted(t *testing.T) {
+	t.Parallel()
+	s := serve(t, roles("verification,provisioning,communications"), set("USHER_MAX_BACKLOG=5"))
+	ids, again := s.postUntil(429)
+	require.GreaterOrEqual(t, len(ids), 5)
+	assert.Equal(t, ids[0], s.send("POST", "/v1/onboardings", application(active), "Idempotency-Key", "0").accepted(), "a repeat adds no work")
+
+	s.startAgent(s.url, "intake", "intake-a")
+	s.awaitAll(ids)
+	s.awaitAll(append(ids, again().accepted()))
+}
