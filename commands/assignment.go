@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"time"
 
 	watermill "github.com/ThreeDotsLabs/watermill/message"
 
@@ -30,35 +31,66 @@ func openLeases(c domain.Case) []lease {
 	return leases
 }
 
-// send publishes the assignments that the log holds and their agents have not been sent. It keeps those that the
-// transport refuses for the next turn.
+// benchTime is how long an agent whose queue is down is passed over. Each new try can delay a few tasks.
+const benchTime = 15 * time.Second
+
+// send publishes the assignments that the log holds and their agents have not been sent.
 func (l *loop) send() {
-	var failure error
-	l.unsent = slices.DeleteFunc(l.unsent, func(ls lease) bool {
+	for _, ls := range l.unsent {
 		c, _ := l.memory.get(ls.task.Workflow())
+		agent, _ := l.board.Agent(ls.agent)
 		if !slices.Contains(openLeases(c), ls) {
-			return true
+			continue
 		}
-		err := l.publish(c, ls)
-		if err != nil {
-			failure = err
+		l.spawn(func() {
+			if err := l.publish(c, ls, agent.Session().Assignments); err != nil {
+				l.cfg.Log.Warn("an assignment could not be sent, and goes to another agent", "agent", ls.agent, "error", err)
+				l.post(func() {
+					l.board.Bench(ls.agent, l.now().Add(benchTime))
+					l.undelivered = append(l.undelivered, ls)
+				})
+			}
+		})
+	}
+	l.unsent = nil
+}
+
+// retire ends the draining agents that hold nothing. Only the loop can tell, since only it assigns. The queue goes
+// before the agent does, so that a crash in between leaves none behind.
+func (l *loop) retire(ctx context.Context) {
+	for _, agent := range *l.agents.Load() {
+		if agent.Status != domain.Draining || l.board.Load(agent.ID) > 0 || l.now().Before(l.retiring[agent.ID]) {
+			continue
 		}
-		return err == nil
-	})
-	if failure != nil {
-		l.cfg.Log.Warn("assignments could not be sent, and will be tried again", "count", len(l.unsent), "error", failure)
+		l.retiring[agent.ID] = l.now().Add(benchTime)
+		l.spawn(func() {
+			err := l.cfg.Queues.CloseQueue(ctx, agent.Session().Assignments)
+			if err == nil {
+				err = l.updateAgent(ctx, agent.ID, actorOrchestrator, func(a domain.Agent) ([]domain.Event, error) {
+					if a.Incarnation != agent.Incarnation {
+						return nil, nil
+					}
+					return a.Move(domain.Terminated, "drained")
+				})
+			}
+			if err == nil {
+				l.post(func() { delete(l.retiring, agent.ID) })
+			} else if ctx.Err() == nil {
+				l.cfg.Log.Warn("a drained agent could not be ended, and will be tried again", "agent", agent.ID, "error", err)
+			}
+		})
 	}
 }
 
-func (l *loop) publish(c domain.Case, ls lease) error {
+func (s *Service) publish(c domain.Case, ls lease, topic string) error {
 	request, task := c.Task(ls.task)
 	body, err := message.Assignment{
 		Envelope: message.Envelope{
 			TaskID: string(ls.task), ParentTaskID: string(c.Workflow.ID),
 			SourceAgent: message.Orchestrator, TargetAgent: string(ls.agent),
-			State: json.RawMessage(c.Snapshot(ls.task)), Confidence: c.Workflow.Confidence(), Timestamp: l.now(),
+			State: json.RawMessage(c.Snapshot(ls.task)), Confidence: c.Workflow.Confidence(), Timestamp: s.now(),
 			RequiredCapability: request.Capability,
-			Lease:              message.Lease{Token: l.token(ls.task, ls.attempt, ls.agent), Attempt: ls.attempt, ExpiresAt: task.Lease.Until},
+			Lease:              message.Lease{Token: s.token(ls.task, ls.attempt, ls.agent), Attempt: ls.attempt, ExpiresAt: task.Lease.Until},
 		},
 		Step: request.Step, Part: request.Part,
 		InputSchema: json.RawMessage(c.Workflow.Rules.Grant(request.StepRequested).InputSchema),
@@ -68,62 +100,5 @@ func (l *loop) publish(c domain.Case, ls lease) error {
 	}
 	m := watermill.NewMessage(eventstore.NewID(), body)
 	m.Metadata.Set(message.CapabilityAttribute, request.Capability)
-	return l.cfg.Publisher.Publish(message.AgentTopic(string(ls.agent)), m)
-}
-
-// NextAssignment reads an agent's queue on its behalf, for an agent that cannot reach the transport itself. It waits
-// until the context ends, and then returns nil. An agent that has failed or been terminated gets a *domain.Refusal,
-// and must register again.
-func (s *Service) NextAssignment(ctx context.Context, id domain.AgentID) ([]byte, error) {
-	// The wait may be shorter than these reads, and must not cut them off.
-	reads := context.WithoutCancel(ctx)
-	agent, err := s.Agent(reads, id)
-	switch {
-	case err != nil:
-		return nil, err
-	case agent.Lost || agent.Status == domain.Terminated:
-		return nil, &domain.Refusal{Code: "not_registered", Message: fmt.Sprintf("%s has been taken out of service: register again", id)}
-	case agent.Status == domain.Registering:
-		if err := s.AgentListening(reads, string(id)); err != nil {
-			return nil, err
-		}
-	}
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	messages, err := s.cfg.Subscriber.Subscribe(ctx, message.AgentTopic(string(id)))
-	if err != nil {
-		return nil, fmt.Errorf("subscribe for %s: %w", id, err)
-	}
-	for m := range messages {
-		current, err := s.current(reads, m.Payload)
-		if err != nil {
-			m.Nack()
-			return nil, err
-		}
-		if m.Ack(); current {
-			return m.Payload, nil
-		}
-	}
-	return nil, nil
-}
-
-// current reports whether an assignment's lease still stands. A queue can hold some from an agent's earlier life.
-func (s *Service) current(ctx context.Context, body []byte) (bool, error) {
-	a, err := message.DecodeAssignment(body)
-	if err != nil {
-		return false, s.recordRefusal(ctx, domain.ReportTask{}, body, &domain.Refusal{Code: domain.RefusedUnreadable})
-	}
-	c, err := s.Case(ctx, domain.WorkflowID(a.ParentTaskID))
-	if permanent(err) {
-		return false, nil
-	} else if err != nil {
-		return false, err
-	}
-	ls := lease{task: domain.TaskID(a.TaskID), attempt: a.Lease.Attempt, agent: domain.AgentID(a.TargetAgent)}
-	if !slices.Contains(openLeases(c), ls) {
-		return false, nil
-	}
-	_, task := c.Task(ls.task)
-	agent, err := s.Agent(ctx, ls.agent)
-	return agent.Honours(*task.Lease), err
+	return s.cfg.Publisher.Publish(topic, m)
 }

@@ -35,7 +35,7 @@ func (c *change) decideReview(ctx context.Context, cmd DecideReview) error {
 	if cmd.Decision == domain.TakeOver {
 		// The tasks go first, so that a crash in between leaves the notice open and not a decision without effect.
 		for _, task := range c.Tasks {
-			if err := c.decide(ctx, cmd.By, task.ID, domain.TakeOverTask{}); err != nil && !is[*domain.Refusal](err) {
+			if err := c.decide(ctx, cmd.By, task.ID, domain.TakeOverTask{At: c.at}); err != nil && !is[*domain.Refusal](err) {
 				return err
 			}
 		}

@@ -49,7 +49,7 @@ func (h *health) checkAll(ctx context.Context) {
 	results := make([]checkup, len(agents))
 	var wg sync.WaitGroup
 	for i, agent := range agents {
-		if !agent.Lost {
+		if agent.InService() {
 			wg.Go(func() { results[i] = h.check(ctx, agent) })
 		}
 	}
@@ -72,11 +72,11 @@ func (h *health) check(ctx context.Context, agent domain.Agent) checkup {
 		return result
 	}
 	result.failures = h.lastCheckup(agent).failures + 1
-	if result.failures < maxHealthFailures && !errors.Is(err, ErrAgentGone) {
+	if !s.loop.leading() || result.failures < maxHealthFailures && !errors.Is(err, ErrAgentGone) {
 		return result
 	}
 	s.cfg.Log.Warn("an agent has failed its health checks, and its tasks go to others", "agent", agent.ID, "error", err)
-	if err := s.failAgent(ctx, agent); err != nil {
+	if err := s.GiveUpAgent(ctx, agent, "health_checks_failed"); err != nil {
 		s.cfg.Log.Error("the agent's failure could not be recorded, and the next check will try again", "agent", agent.ID, "error", err)
 	}
 	return result
@@ -89,16 +89,6 @@ func (h *health) lastCheckup(agent domain.Agent) checkup {
 		return last
 	}
 	return checkup{}
-}
-
-// failAgent ends the life that was checked, and no later one.
-func (s *Service) failAgent(ctx context.Context, checked domain.Agent) error {
-	return s.updateAgent(ctx, checked.ID, actorOrchestrator, func(a domain.Agent) ([]domain.Event, error) {
-		if a.Incarnation != checked.Incarnation || a.Lost || a.Status == domain.Terminated {
-			return nil, nil
-		}
-		return a.Move(domain.Failed, "health_checks_failed")
-	})
 }
 
 // AgentHealth returns what an agent says of itself: at this moment if it runs inside the server, and otherwise at

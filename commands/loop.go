@@ -3,6 +3,7 @@ package commands
 import (
 	"context"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -33,14 +34,55 @@ type loop struct {
 	staleAgents  set[domain.AgentID]
 	// parked holds, for each workflow that cannot be read, when to try again.
 	parked map[domain.WorkflowID]time.Time
-	// unsent holds the leases whose assignment has yet to be published.
-	unsent []lease
+	// unsent holds the leases whose assignment has yet to be published, and undelivered those for which that failed.
+	unsent, undelivered []lease
+	// retiring holds, for each drained agent, when its queue's removal may next be tried.
+	retiring map[domain.AgentID]time.Time
+	// served is the term for which the loop has taken over.
+	served *term
+	// spawn runs a job that may wait on the network. The job tells the loop its outcome with post.
+	spawn func(job func())
 
 	// Shared.
 	offers  chan *offer
 	ready   chan struct{}
-	backlog atomic.Int64
+	term    atomic.Pointer[term]
+	backlog atomic.Pointer[map[string]int]
 	agents  atomic.Pointer[[]domain.Agent]
+	mailbox struct {
+		sync.Mutex
+		notes  []func()
+		signal chan struct{}
+	}
+}
+
+// term is one unbroken time as the leader.
+type term struct{ held func() bool }
+
+func (l *loop) leading() bool {
+	t := l.term.Load()
+	return t != nil && t.held()
+}
+
+// post has the loop run a function before its next turn.
+func (l *loop) post(note func()) {
+	l.mailbox.Lock()
+	defer l.mailbox.Unlock()
+	l.mailbox.notes = append(l.mailbox.notes, note)
+	select {
+	case l.mailbox.signal <- struct{}{}:
+	default:
+	}
+}
+
+func (l *loop) readMail() {
+	l.mailbox.Lock()
+	notes := l.mailbox.notes
+	l.mailbox.notes = nil
+	l.mailbox.Unlock()
+	for _, note := range notes {
+		note()
+	}
 }
 
 // offer is a report on its way through the loop, so that it shares a commit with what follows from it.
@@ -53,10 +95,12 @@ type offer struct {
 
 func newLoop(s *Service) *loop {
 	l := &loop{
-		Service: s, board: dispatch.NewBoard(), parked: map[domain.WorkflowID]time.Time{},
+		Service: s, board: dispatch.NewBoard(), parked: map[domain.WorkflowID]time.Time{}, retiring: map[domain.AgentID]time.Time{},
 		offers: make(chan *offer), ready: make(chan struct{}),
 	}
 	l.agents.Store(new([]domain.Agent))
+	l.backlog.Store(new(map[string]int))
+	l.mailbox.signal = make(chan struct{}, 1)
 	return l
 }
 
@@ -89,6 +133,9 @@ func (l *loop) knownAgent(id domain.AgentID) domain.Agent {
 func (l *loop) run(ctx context.Context) error {
 	heard := make(chan []eventstore.Record)
 	g, ctx := errgroup.WithContext(ctx)
+	var jobs sync.WaitGroup
+	defer jobs.Wait()
+	l.spawn = jobs.Go
 	after := l.position
 	g.Go(func() error {
 		for ctx.Err() == nil {
@@ -126,6 +173,7 @@ func (l *loop) gather(ctx context.Context, wake <-chan time.Time, heard <-chan [
 		offers = append(offers, o)
 	case records := <-heard:
 		l.hear(ctx, records)
+	case <-l.mailbox.signal:
 	case <-wake:
 	case <-ctx.Done():
 	}
@@ -143,11 +191,11 @@ func (l *loop) gather(ctx context.Context, wake <-chan time.Time, heard <-chan [
 }
 
 func (l *loop) sleep() time.Duration {
-	if l.dirty.len()+l.stale.len()+l.staleAgents.len() > 0 {
+	if l.dirty.len()+l.stale.len()+l.staleAgents.len()+len(l.undelivered) > 0 {
 		return 0
 	}
 	now := l.now()
-	if wake := l.board.Wake(now); !wake.IsZero() {
+	if wake := l.board.Wake(now); !wake.IsZero() && l.leading() {
 		return min(wake.Sub(now), maxSleep)
 	}
 	return maxSleep

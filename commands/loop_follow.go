@@ -35,19 +35,65 @@ func (l *loop) load(ctx context.Context) error {
 	if err := l.catchUp(ctx); err != nil {
 		return err
 	}
+	return l.standBy(ctx)
+}
+
+// standBy keeps memory and the board true without acting, so that taking over costs no loading.
+func (l *loop) standBy(ctx context.Context) error {
+	l.served, l.unsent, l.undelivered = nil, nil, nil
 	if err := l.reload(ctx); err != nil {
 		return err
 	}
-	// A crash may have come between an assignment's append and its sending.
 	now := l.now()
-	for _, id := range l.dirty.order {
-		if c, ok := l.memory.get(id); ok {
+	err := l.dirty.drain(all, func(id domain.WorkflowID) error {
+		if c, open := l.memory.get(id); open {
 			l.board.Track(c, now)
-			l.unsent = append(l.unsent, openLeases(c)...)
+		} else {
+			l.board.Forget(id)
+		}
+		return nil
+	})
+	l.backlog.Store(new(l.board.Backlog()))
+	return err
+}
+
+// takeOver begins a term. The leader before may have stopped anywhere, even between an assignment's append and its
+// sending, so every open workflow is attended to and every open lease is sent again.
+func (l *loop) takeOver(ctx context.Context, t *term) error {
+	if err := l.catchUp(ctx); err != nil {
+		return err
+	}
+	if err := l.standBy(ctx); err != nil {
+		return err
+	}
+	for _, c := range l.memory.all() {
+		l.dirty.add(c.Workflow.ID)
+		l.unsent = append(l.unsent, openLeases(c)...)
+	}
+	l.served = t
+	return nil
+}
+
+// rosterInterval is how often a registry that is kept apart from the log is read.
+const rosterInterval = time.Second
+
+// readRoster keeps the board's roster fresh. While the registry cannot be read, the log that it is made from decides.
+func (l *loop) readRoster(ctx context.Context) error {
+	for failing := false; ; {
+		roster, err := l.cfg.Roster(ctx)
+		if err != nil {
+			if roster = nil; !failing && ctx.Err() == nil {
+				l.cfg.Log.Error("the agent registry cannot be read, so dispatch goes by the log", "error", err)
+			}
+		}
+		failing = err != nil
+		l.post(func() { l.board.SetRoster(roster) })
+		select {
+		case <-time.After(rosterInterval):
+		case <-ctx.Done():
+			return nil
 		}
 	}
-	l.backlog.Store(int64(l.board.Backlog()))
-	return nil
 }
 
 func (l *loop) catchUp(ctx context.Context) error {
@@ -67,6 +113,9 @@ func (l *loop) catchUp(ctx context.Context) error {
 func (l *loop) hear(ctx context.Context, records []eventstore.Record) {
 	for i := range records {
 		r := &records[i]
+		if r.Position <= l.position {
+			continue // a takeover has read ahead of the follower
+		}
 		l.position = r.Position
 		switch kind, id := r.Stream.Split(); kind {
 		case domain.KindAgent:
@@ -173,8 +222,10 @@ func (l *loop) reportParked(ctx context.Context, id domain.WorkflowID, corrupt *
 	return l.recordIncident(ctx, fmt.Sprint(id, parked), id, parked)
 }
 
-// lost reports whether the agent that took a lease can no longer be working on it.
-func (l *loop) lost(lease domain.Lease) bool {
-	agent, alive := l.board.Agent(lease.Agent)
-	return !alive || lease.Incarnation <= agent.Incarnation && !agent.Honours(lease)
+// lost tells what has become of the agent that took a lease.
+func (l *loop) lost(lease domain.Lease) domain.Loss {
+	if agent, alive := l.board.Agent(lease.Agent); alive {
+		return agent.Lost(lease)
+	}
+	return domain.Silent
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/usher-onboarding/usher/domain"
@@ -34,6 +35,16 @@ type batch struct {
 // turn does one round of work, and commits it as one ordered list. After an error, everything that it touched is
 // stale, since any prefix of the list may have survived.
 func (l *loop) turn(ctx context.Context, offers []*offer) error {
+	l.readMail()
+	t := l.term.Load()
+	if t == nil || !t.held() {
+		return l.standBy(ctx)
+	}
+	if t != l.served {
+		if err := l.takeOver(ctx, t); err != nil {
+			return err
+		}
+	}
 	if err := l.reload(ctx); err != nil {
 		return err
 	}
@@ -43,7 +54,7 @@ func (l *loop) turn(ctx context.Context, offers []*offer) error {
 		err = l.journal.Append(ctx, b.appends...)
 	}
 	l.unsent = append(l.unsent, b.leases...)
-	l.backlog.Store(int64(l.board.Backlog()))
+	l.backlog.Store(new(l.board.Backlog()))
 	if err != nil {
 		for _, id := range b.touched {
 			l.stale.add(id)
@@ -56,13 +67,22 @@ func (l *loop) turn(ctx context.Context, offers []*offer) error {
 	for _, o := range b.taken {
 		o.taken = true
 	}
-	l.send()
+	l.undelivered = nil
+	if l.dirty.len() == 0 { // until then, some void leases have yet to be ended
+		l.send()
+		l.retire(ctx)
+	}
 	return nil
 }
 
 func (b *batch) decide(ctx context.Context, offers []*offer) error {
 	for _, o := range offers {
 		b.take(ctx, o)
+	}
+	for _, ls := range b.undelivered {
+		if err := b.release(ctx, ls); err != nil {
+			return err
+		}
 	}
 	for id, due := b.board.PopDue(b.at); due; id, due = b.board.PopDue(b.at) {
 		b.dirty.add(id)
@@ -73,10 +93,7 @@ func (b *batch) decide(ctx context.Context, offers []*offer) error {
 	if b.dirty.len() > 0 {
 		return nil // the board is not yet true, so nothing is assigned from it
 	}
-	if err := b.assign(ctx); err != nil {
-		return err
-	}
-	return b.terminateDrained(ctx)
+	return b.assign(ctx)
 }
 
 // change returns the turn's change to an open workflow, or nil if the workflow is not open.
@@ -110,6 +127,17 @@ func (b *batch) take(ctx context.Context, o *offer) {
 	b.collect(c)
 	b.dirty.add(c.Workflow.ID)
 	b.taken = append(b.taken, o)
+}
+
+// release ends a lease whose assignment could not be sent, so that its task can go to another agent.
+func (b *batch) release(ctx context.Context, ls lease) error {
+	c := b.change(ls.task.Workflow())
+	if c == nil || !slices.Contains(openLeases(c.Case), ls) {
+		return nil
+	}
+	b.dirty.add(c.Workflow.ID)
+	defer b.collect(c)
+	return c.decide(ctx, actorOrchestrator, ls.task, domain.ExpireLease{Loss: domain.Unreachable, At: b.at})
 }
 
 // attend does all that a workflow's history lacks, short of assigning its tasks.
@@ -173,26 +201,6 @@ func (b *batch) assign(ctx context.Context) error {
 		b.board.Track(c.Case, b.at)
 		_, task := c.Task(choice.Task)
 		b.leases = append(b.leases, lease{task: task.ID, attempt: task.Attempt, agent: choice.Agent.ID})
-	}
-	return nil
-}
-
-// terminateDrained ends the draining agents that hold nothing. Only the loop can tell, since only it assigns.
-func (b *batch) terminateDrained(ctx context.Context) error {
-	for _, agent := range *b.agents.Load() {
-		if agent.Status != domain.Draining || b.board.Load(agent.ID) > 0 {
-			continue
-		}
-		events, err := agent.Move(domain.Terminated, "drained")
-		if err != nil {
-			return err
-		}
-		a, err := b.journal.Encode(ctx, agent.ID.Stream(), agent.Head, eventstore.Origin{Time: b.at, Actor: actorOrchestrator, Cause: agent.Head.ID}, events...)
-		if err != nil {
-			return err
-		}
-		b.appends = append(b.appends, a)
-		b.staleAgents.add(agent.ID)
 	}
 	return nil
 }

@@ -2,6 +2,8 @@ package commands
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"sync"
 
 	"github.com/usher-onboarding/usher/domain"
@@ -20,6 +22,17 @@ func (m *memory) get(id domain.WorkflowID) (domain.Case, bool) {
 	defer m.mu.RUnlock()
 	c, ok := m.cases[id]
 	return c, ok
+}
+
+// all returns the cases, oldest first.
+func (m *memory) all() []domain.Case {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	cases := make([]domain.Case, 0, len(m.cases))
+	for _, id := range slices.Sorted(maps.Keys(m.cases)) {
+		cases = append(cases, m.cases[id])
+	}
+	return cases
 }
 
 // put remembers a case, or forgets it if it has ended.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	watermill "github.com/ThreeDotsLabs/watermill/message"
 	"golang.org/x/sync/errgroup"
@@ -14,16 +15,12 @@ import (
 	"github.com/usher-onboarding/usher/eventstore"
 )
 
-// reportReceivers is the number of subscriptions to the reports' queue. Each has one report in flight until its
-// append, so this is also the most reports that share a commit.
-const reportReceivers = 128
-
 func (s *Service) receiveReports(ctx context.Context) error {
 	var g errgroup.Group
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	for range reportReceivers {
-		messages, err := s.cfg.Subscriber.Subscribe(ctx, message.ReportsTopic)
+	for _, region := range slices.Repeat(s.cfg.Regions, s.cfg.Receivers) {
+		messages, err := s.cfg.Subscriber.Subscribe(ctx, message.ReportsTopic(region))
 		if err != nil {
 			cancel()
 			return errors.Join(fmt.Errorf("subscribe to reports: %w", err), g.Wait())
@@ -40,7 +37,13 @@ func (s *Service) receiveReports(ctx context.Context) error {
 
 // receiveReport acknowledges a report only once it, or its refusal, is in the log.
 func (s *Service) receiveReport(ctx context.Context, m *watermill.Message) {
-	if err := s.ReportTask(ctx, "", m.Payload); err != nil && !is[*domain.Refusal](err) {
+	err := s.ReportTask(ctx, "", m.Payload)
+	if refusal, ok := errors.AsType[*domain.Refusal](err); ok {
+		if err = nil; refusal.Code == domain.RefusedUnreadable && s.cfg.DeadLetters != nil {
+			err = s.cfg.DeadLetters.Publish(message.DeadLettersTopic, m.Copy())
+		}
+	}
+	if err != nil {
 		if ctx.Err() == nil {
 			s.cfg.Log.Warn("a report could not be stored, and will be delivered again", "error", err)
 		}

@@ -8,12 +8,15 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
+	"strings"
 	"time"
 
 	watermill "github.com/ThreeDotsLabs/watermill/message"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/usher-onboarding/usher/domain"
+	"github.com/usher-onboarding/usher/domain/dispatch"
 	"github.com/usher-onboarding/usher/domain/message"
 	"github.com/usher-onboarding/usher/eventstore"
 )
@@ -23,7 +26,17 @@ type Config struct {
 	Journal    *eventstore.Journal
 	Publisher  watermill.Publisher
 	Subscriber watermill.Subscriber
-	OpenWork   OpenWork
+	Queues     Queues
+	// DeadLetters, if set, is given the reports that cannot be read.
+	DeadLetters watermill.Publisher
+	// Regions lists where the transport has queues, the home region first. It is empty if it has no regions.
+	Regions []string
+	// Receivers is the number of subscriptions to each region's reports (128). Each has one report in flight until its
+	// append, so this is also the most reports that share a commit.
+	Receivers int
+	OpenWork  OpenWork
+	// Roster, if set, reads a registry that is kept apart from the log, for dispatch to take its agents from.
+	Roster func(context.Context) (dispatch.Roster, error)
 	// Onboarding is what new onboardings pin.
 	Onboarding *domain.Rules
 	// Probe checks one agent's health.
@@ -37,13 +50,20 @@ type Config struct {
 	Now func() time.Time
 }
 
+// Queues makes and removes agents' queues. Doing either twice is no error.
+type Queues interface {
+	OpenQueue(ctx context.Context, topic string) error
+	CloseQueue(ctx context.Context, topic string) error
+}
+
 // OpenWork finds what is unfinished, so that start-up need not read the whole log.
 type OpenWork interface {
 	// Open returns the workflows that had not ended, and the agents that were alive, at one position.
 	Open(ctx context.Context) ([]domain.WorkflowID, []domain.AgentID, eventstore.Position, error)
 }
 
-// Service takes commands. They are durable when they return, and take effect while Run is running.
+// Service takes commands. They are durable when they return, and take effect while some Service on the same
+// log has both Run and Lead running.
 type Service struct {
 	cfg     Config
 	journal *eventstore.Journal
@@ -57,6 +77,10 @@ type Service struct {
 func New(cfg Config) *Service {
 	cfg.HealthInterval = cmp.Or(cfg.HealthInterval, 10*time.Second)
 	cfg.MaxBacklog = cmp.Or(cfg.MaxBacklog, 100_000)
+	cfg.Receivers = cmp.Or(cfg.Receivers, 128)
+	if len(cfg.Regions) == 0 {
+		cfg.Regions = []string{""}
+	}
 	cfg.Log = cmp.Or(cfg.Log, slog.Default())
 	if cfg.Now == nil {
 		cfg.Now = time.Now
@@ -66,7 +90,7 @@ func New(cfg Config) *Service {
 	return s
 }
 
-// Run runs the control loop, takes reports and checks agents' health, until the context ends.
+// Run follows the log, takes reports and checks agents' health, until the context ends.
 func (s *Service) Run(ctx context.Context) error {
 	if err := s.loop.load(ctx); err != nil {
 		return fmt.Errorf("load the open work: %w", err)
@@ -75,7 +99,35 @@ func (s *Service) Run(ctx context.Context) error {
 	g.Go(func() error { return s.loop.run(ctx) })
 	g.Go(func() error { return s.receiveReports(ctx) })
 	g.Go(func() error { return s.health.run(ctx) })
+	if s.cfg.Roster != nil {
+		g.Go(func() error { return s.loop.readRoster(ctx) })
+	}
 	return g.Wait()
+}
+
+// Lead lets this Service's control loop act until the context ends; without it the Service is a hot standby. held
+// is asked before every turn whether the right to lead still stands. Two leaders at once lose no work and repeat
+// none, but each counts only its own view of the agents' load.
+func (s *Service) Lead(ctx context.Context, held func() bool) {
+	t := &term{held: func() bool { return ctx.Err() == nil && held() }}
+	s.loop.term.Store(t)
+	s.loop.post(func() {})
+	<-ctx.Done()
+	s.loop.term.CompareAndSwap(t, nil)
+}
+
+// Backlog counts, by role, the tasks that wait for an agent. The result must not be changed.
+func (s *Service) Backlog() map[string]int { return *s.loop.backlog.Load() }
+
+// region checks a region that a caller has named.
+func (s *Service) region(field, name string) error {
+	switch {
+	case name == "" || slices.Contains(s.cfg.Regions, name):
+		return nil
+	case s.cfg.Regions[0] == "":
+		return &domain.Refusal{Code: "unknown_region", Field: field, Message: "this server's queues have no regions"}
+	}
+	return &domain.Refusal{Code: "unknown_region", Field: field, Message: "this server's regions are " + strings.Join(s.cfg.Regions, ", ")}
 }
 
 // Ready returns a channel that closes when the control loop has loaded the open work.

@@ -18,6 +18,7 @@ import (
 type simAgent struct {
 	*sim
 	profile message.Profile
+	session message.Session
 	// life changes at each crash.
 	life  int
 	alive bool
@@ -45,43 +46,47 @@ func (s *sim) hire(role string, n, maxLoad int) *simAgent {
 }
 
 func (a *simAgent) start() {
-	a.call(func(s *Service) error {
-		if err := s.RegisterAgent(background, a.profile); err != nil {
+	a.call(func(s *Service) (err error) {
+		if a.session, err = s.RegisterAgent(background, a.profile); err != nil {
 			return err
 		}
-		return s.AgentListening(background, a.profile.ID)
+		return s.AgentListening(background, a.session)
 	}, func(err error) {
 		a.require(err == nil, "%s cannot register: %v", a.profile.ID, err)
 		a.alive, a.seen = true, map[string]bool{}
 	})
 }
 
-// stop crashes the agent. It comes back, sooner or later than the health checks notice.
+// stop crashes the agent, and it comes back sooner or later than the health checks notice. Or it only cuts the
+// agent off from them, so that it is given up while it goes on working.
 func (a *simAgent) stop() {
 	if !a.alive {
 		return
 	}
-	a.alive = false
-	a.life++
-	if a.chance(0.5) {
-		a.after(a.upTo(5*time.Second), a.start)
-		return
+	checked, noticed := must(a.truth.RefreshAgent(background, domain.Agent{ID: domain.AgentID(a.profile.ID)})), time.Duration(0)
+	if a.chance(0.6) {
+		a.alive, noticed = false, 30*time.Second
+		a.life++
+		if a.chance(0.5) {
+			a.after(a.upTo(5*time.Second), a.start)
+			return
+		}
 	}
-	checked := must(a.truth.RefreshAgent(background, domain.Agent{ID: domain.AgentID(a.profile.ID)}))
-	a.after(30*time.Second, func() {
-		a.call(func(s *Service) error { return s.failAgent(background, checked) }, func(error) { a.after(a.upTo(time.Minute), a.start) })
+	a.after(noticed, func() {
+		a.call(func(s *Service) error { return s.GiveUpAgent(background, checked, "health_checks_failed") }, func(error) { a.after(a.upTo(time.Minute), a.start) })
 	})
 }
 
-func (a *simAgent) receive(body []byte) {
-	if !a.alive {
+func (a *simAgent) receive(topic string, body []byte) {
+	if !a.alive || topic != a.session.Assignments {
 		return
 	}
 	task, err := message.DecodeAssignment(body)
 	a.require(err == nil, "an assignment cannot be read: %v", err)
 	a.require(!bytes.Contains(body, []byte(cardNumber)), "a card number reached an agent")
+	a.require(len(a.streams[domain.TaskID(task.TaskID).Stream()]) >= task.Lease.Attempt, "an assignment was sent that the log does not hold")
 	left := task.Lease.ExpiresAt.Sub(a.now)
-	if left < time.Second || a.seen[task.Lease.Token] || !a.meantForThisLife(task) {
+	if left < time.Second || a.seen[task.Lease.Token] {
 		return
 	}
 	a.seen[task.Lease.Token] = true
@@ -100,25 +105,6 @@ func (a *simAgent) receive(body []byte) {
 		}
 		a.transmit(func() { a.deliverReport(body) })
 	})
-}
-
-// meantForThisLife stands for the transports, each of which drops what was queued for an agent's earlier life.
-func (a *simAgent) meantForThisLife(task message.Assignment) bool {
-	var lives, assignedIn int
-	for _, i := range a.streams[domain.AgentID(a.profile.ID).Stream()] {
-		if a.records[i].Type == (domain.AgentRegistered{}).EventType() {
-			lives++
-		}
-	}
-	for _, i := range a.streams[domain.TaskID(task.TaskID).Stream()] {
-		if a.records[i].Type == (domain.TaskAssigned{}).EventType() {
-			if e := must(a.records[i].Event()).(domain.TaskAssigned); e.Attempt == task.Lease.Attempt {
-				assignedIn = e.Incarnation
-			}
-		}
-	}
-	a.require(assignedIn > 0, "%s was sent an assignment that the log does not hold", a.profile.ID)
-	return assignedIn == lives
 }
 
 func (a *simAgent) attempt(task message.Assignment) message.Report {

@@ -1,6 +1,7 @@
 package commands
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -133,6 +134,9 @@ func (s *sim) step() {
 		s.server, s.turnAt = nil, time.Time{}
 		s.after(s.upTo(5*time.Second), s.boot)
 	}
+	if s.server != nil && len(s.server.loop.mailbox.notes) > 0 {
+		s.wake(0)
+	}
 	if s.reviewed < len(s.records) {
 		s.notice(s.records[s.reviewed:])
 		s.reviewed = len(s.records)
@@ -167,11 +171,13 @@ func (s *sim) race() {
 func (s *sim) boot() {
 	store := &handle{disk: s.disk}
 	service := New(Config{
-		Journal: store.journal(), Publisher: s, OpenWork: s.views, Onboarding: s.rules, Log: quiet,
+		Journal: store.journal(), Publisher: s, Queues: s, OpenWork: s.views, Onboarding: s.rules, Log: quiet,
 		Now: func() time.Time { return s.now },
 	})
 	service.newID = func() string { s.ids++; return fmt.Sprintf("id%04d", s.ids) }
 	s.require(service.loop.load(background) == nil, "a restart cannot load the open work")
+	service.loop.spawn = func(job func()) { s.after(0, job) }
+	service.loop.term.Store(&term{held: func() bool { return true }})
 	store.beforeList = s.race
 	store.fault = func(writing bool) error {
 		switch {
@@ -254,7 +260,7 @@ func (s *sim) turn() {
 	if s.chance(0.1) {
 		s.checkStatuses()
 	}
-	if l := server.loop; behind || err != nil || l.sleep() == 0 || len(l.unsent) > 0 {
+	if l := server.loop; behind || err != nil || l.sleep() == 0 {
 		s.wake(100 * time.Millisecond)
 	} else if due := l.board.Wake(s.now); !due.IsZero() {
 		s.wake(due.Sub(s.now))
@@ -283,21 +289,22 @@ func (s *sim) deliverReport(body []byte) {
 	s.wake(s.upTo(10 * time.Millisecond))
 }
 
-// Publish makes the simulation the control plane's transport.
+// Publish makes the simulation the control plane's transport. An error does not mean that nothing was sent.
 func (s *sim) Publish(topic string, messages ...*watermill.Message) error {
-	if s.server != nil && s.server.store.crashed {
-		return errCrashed
-	}
-	if s.trouble(s.weather.ioError) {
-		return errIO
-	}
+	failed := s.trouble(s.weather.ioError)
 	for _, agent := range s.agents {
-		if strings.HasSuffix(topic, agent.profile.ID) {
-			s.transmit(func() { agent.receive(messages[0].Payload) })
+		if agent.session.Assignments == topic && (!failed || s.chance(0.5)) {
+			s.transmit(func() { agent.receive(topic, messages[0].Payload) })
 		}
+	}
+	if failed {
+		return errIO
 	}
 	return nil
 }
+
+func (s *sim) OpenQueue(context.Context, string) error  { return nil }
+func (s *sim) CloseQueue(context.Context, string) error { return nil }
 
 func (s *sim) Close() error { return nil }
 

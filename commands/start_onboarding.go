@@ -26,7 +26,7 @@ func (s *Service) StartOnboarding(ctx context.Context, cmd StartOnboarding) (dom
 	}
 	source, priority := cmd.Application.Source.Priority()
 	return s.StartWorkflow(ctx, StartWorkflow{
-		Rules: s.cfg.Onboarding, State: state, Source: string(source), Priority: priority,
+		Rules: s.cfg.Onboarding, State: state, Source: string(source), Priority: priority, Region: cmd.Application.PinnedRegion,
 		Tier: cmp.Or(cmd.Application.SLATier, onboarding.StandardTier), NewClient: true,
 		IdempotencyKey: cmd.IdempotencyKey, By: cmd.By,
 	})

@@ -1,6 +1,7 @@
 package commands
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,6 +20,7 @@ type StartWorkflow struct {
 	State    []byte
 	Source   string
 	Priority domain.Priority
+	Region   string
 	Tier     string
 	// NewClient opens a client's stream for the workflow.
 	NewClient bool
@@ -53,12 +55,12 @@ func (s *Service) start(ctx context.Context, cmd StartWorkflow) (domain.Workflow
 			return "", err
 		}
 	}
-	if s.loop.backlog.Load() >= int64(s.cfg.MaxBacklog) {
-		return "", ErrBacklogFull
+	if err := cmp.Or(s.region("pinned_region", cmd.Region), s.admit()); err != nil {
+		return "", err
 	}
 	c := s.begin(domain.NewCase(claim.Workflow, cmd.Rules), s.now())
 	events, err := c.Workflow.Begin(domain.StartWorkflow{
-		Client: claim.Client, Source: cmd.Source, Priority: cmd.Priority, Tier: cmd.Tier, State: cmd.State, At: c.at,
+		Client: claim.Client, Source: cmd.Source, Priority: cmd.Priority, Region: cmd.Region, Tier: cmd.Tier, State: cmd.State, At: c.at,
 	})
 	if err != nil {
 		return "", err
@@ -82,6 +84,17 @@ func (s *Service) start(ctx context.Context, cmd StartWorkflow) (domain.Workflow
 		return "", err
 	}
 	return claim.Workflow, s.journal.Append(ctx, c.appends...)
+}
+
+func (s *Service) admit() error {
+	waiting := 0
+	for _, n := range s.Backlog() {
+		waiting += n
+	}
+	if waiting >= s.cfg.MaxBacklog {
+		return ErrBacklogFull
+	}
+	return nil
 }
 
 // open adds the first event of a stream beside the case's own.

@@ -44,6 +44,7 @@ type AgentRegistered struct {
 	Capabilities []string `json:"capabilities"`
 	MaxLoad      int      `json:"max_load"`
 	HealthURL    string   `json:"health_url,omitempty"`
+	Region       string   `json:"region,omitempty"`
 	Incarnation  int      `json:"incarnation"`
 }
 
@@ -62,24 +63,60 @@ type Agent struct {
 	Head Head
 	AgentRegistered
 	Status AgentStatus
-	// Lost is set from a failure until the agent registers again.
-	Lost bool
+
+	// lastFailed is the latest incarnation that was given up.
+	lastFailed int
 }
 
 // Evolve returns the agent after an event.
 func (a Agent) Evolve(event Event) Agent {
 	switch e := event.(type) {
 	case AgentRegistered:
-		a.AgentRegistered, a.Status, a.Lost = e, Provisioning, false
+		a.AgentRegistered, a.Status = e, Provisioning
 	case AgentMoved:
-		a.Status, a.Lost = e.To, a.Lost || e.To == Failed
+		if a.Status = e.To; e.To == Failed {
+			a.lastFailed = a.Incarnation
+		}
 	}
 	return a
 }
 
-// Honours reports whether the agent can still be working on a lease.
-func (a Agent) Honours(l Lease) bool {
-	return a.Incarnation == l.Incarnation && !a.Lost && a.Status != Terminated
+// InService reports whether the agent's present life has neither failed nor ended.
+func (a Agent) InService() bool { return a.Status != Terminated && a.lastFailed < a.Incarnation }
+
+// Session describes the agent's present life.
+func (a Agent) Session() message.Session {
+	return message.Session{
+		ID: string(a.ID), Incarnation: a.Incarnation,
+		Assignments: message.AgentTopic(a.Role, string(a.ID), a.Incarnation, a.Region), Reports: message.ReportsTopic(a.Region),
+	}
+}
+
+// Loss is what has become of a lease's holder.
+type Loss int
+
+// The kinds of loss.
+const (
+	NotLost Loss = iota
+	// Restarted: a new process has taken the agent's id, so the one that held the lease is gone.
+	Restarted
+	// Silent: the agent was given up. It may only be paused or cut off, and may still have its effect.
+	Silent
+	// Unreachable: the assignment could not be sent. It may have arrived all the same.
+	Unreachable
+)
+
+// Lost tells whether a lease that this agent took is void, and why.
+func (a Agent) Lost(l Lease) Loss {
+	switch {
+	case l.Incarnation > a.Incarnation:
+		return NotLost // the lease is newer than what is known of the agent
+	case l.Incarnation <= a.lastFailed || a.Status == Terminated:
+		return Silent
+	case l.Incarnation < a.Incarnation:
+		return Restarted
+	}
+	return NotLost
 }
 
 // Register decides an agent's start or restart.
@@ -104,7 +141,7 @@ func (a Agent) Register(p message.Profile) ([]Event, error) {
 		return nil, refuse("id_taken", "%s runs inside the server: choose another id", a.ID)
 	}
 	return []Event{AgentRegistered{
-		Role: p.Role, Capabilities: p.Capabilities, MaxLoad: p.MaxLoad, HealthURL: p.HealthURL, Incarnation: a.Incarnation + 1,
+		Role: p.Role, Capabilities: p.Capabilities, MaxLoad: p.MaxLoad, HealthURL: p.HealthURL, Region: p.Region, Incarnation: a.Incarnation + 1,
 	}}, nil
 }
 

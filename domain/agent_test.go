@@ -67,9 +67,10 @@ func TestOnlyLegalMovesAreTaken(t *testing.T) {
 
 func TestALeaseOutlivesADrainButNotAFailureOrARestart(t *testing.T) {
 	lease := Lease{Incarnation: 1}
-	assert.True(t, givenAgent(registered, AgentMoved{To: Draining}).Honours(lease))
-	assert.False(t, givenAgent(registered, AgentMoved{To: Failed}, AgentMoved{To: Draining}).Honours(lease))
-	assert.False(t, givenAgent(registered, AgentRegistered{Incarnation: 2}).Honours(lease))
+	assert.Equal(t, NotLost, givenAgent(registered, AgentMoved{To: Draining}).Lost(lease))
+	assert.Equal(t, Restarted, givenAgent(registered, AgentRegistered{Incarnation: 2}).Lost(lease))
+	assert.Equal(t, Silent, givenAgent(registered, AgentMoved{To: Failed}, AgentMoved{To: Draining}).Lost(lease))
+	assert.Equal(t, Silent, givenAgent(registered, AgentMoved{To: Failed}, AgentRegistered{Incarnation: 2}).Lost(lease))
 }
 
 func TestBusyStatusesAreDerived(t *testing.T) {

@@ -66,7 +66,7 @@ func (c Case) Apply(r Recorded) (Case, error) {
 		if c.Workflow.Rules.steps[e.Step] == nil && e.Purpose != PurposeOverdue {
 			return c, fmt.Errorf("the playbook has no step %q", e.Step)
 		}
-		c.Tasks, c.inputs = append(slices.Clip(c.Tasks), &Task{ID: e.Task}), append(slices.Clip(c.inputs), c.State)
+		c.Tasks, c.inputs = append(slices.Clip(c.Tasks), c.newTask(e)), append(slices.Clip(c.inputs), c.State)
 	case StepAccepted:
 		c, err = c.observe(e.Task, e.Result)
 	case StepFailed:
@@ -77,6 +77,17 @@ func (c Case) Apply(r Recorded) (Case, error) {
 	c.Workflow = c.Workflow.Evolve(r.Event, r.Time)
 	c.Workflow.Head = r.Head
 	return c, err
+}
+
+// newTask holds an undo back for as long as an agent that was given up could still do what is being undone.
+func (c Case) newTask(e StepRequested) *Task {
+	task := &Task{ID: e.Task}
+	for i, r := range c.Workflow.Requests {
+		if e.Undo && !r.Undo && r.Step == e.Step {
+			task.Wait.Until = later(task.Wait.Until, c.Tasks[i].effectsUntil)
+		}
+	}
+	return task
 }
 
 func (c Case) observe(id TaskID, cited Hash) (Case, error) {
@@ -130,7 +141,7 @@ type Act struct {
 
 // Lacks returns the next thing, other than an assignment, that the case's history calls for at the given time.
 // lost tells whether the agent that took a lease has since failed or restarted.
-func (c Case) Lacks(now time.Time, lost func(Lease) bool) (Act, bool) {
+func (c Case) Lacks(now time.Time, lost func(Lease) Loss) (Act, bool) {
 	w := c.Workflow
 	if w.Ended != "" {
 		return Act{}, false
@@ -156,14 +167,14 @@ func (c Case) Lacks(now time.Time, lost func(Lease) bool) (Act, bool) {
 	return Act{}, false
 }
 
-func (c Case) taskLacks(r *Request, t Task, now time.Time, lost func(Lease) bool) []Event {
+func (c Case) taskLacks(r *Request, t Task, now time.Time, lost func(Lease) Loss) []Event {
 	switch {
 	case r.Withdrawn && !t.Closed:
 		return []Event{TaskClosed{}}
 	case r.Capability == "" && t.Referral == nil:
 		return []Event{c.terms(r).referral(r.Reasons...)}
-	case t.Lease != nil && (lost(*t.Lease) || !now.Before(t.Lease.Until)):
-		events, _ := ExpireLease{AgentLost: lost(*t.Lease), At: now}.decide(t, c.terms(r))
+	case t.Lease != nil && (lost(*t.Lease) != NotLost || !now.Before(t.Lease.Until)):
+		events, _ := ExpireLease{Loss: lost(*t.Lease), At: now}.decide(t, c.terms(r))
 		return events
 	}
 	return nil

@@ -72,6 +72,14 @@ func TestUndoWaitsForTheReportOrTheLeasesEnd(t *testing.T) {
 	inFlight().passes(59 * time.Second).then().passes(time.Second).then(undo)
 }
 
+func TestUndoWaitsOutAnAgentThatMayOnlyBePaused(t *testing.T) {
+	for loss, wait := range map[Loss]time.Time{Restarted: {}, Silent: noon.Add(time.Minute), Unreachable: noon.Add(time.Minute)} {
+		s := givenDone(t, "intake").assigns("create_workspace").command("create_workspace", ExpireLease{Loss: loss, At: noon}).
+			completes("create_workspace").cancels()
+		assert.Equal(t, wait, s.task("create_workspace.2.undo").Wait.Until)
+	}
+}
+
 func TestUndoRunsInReverseOrder(t *testing.T) {
 	givenDone(t, "intake", "create_workspace", "verify", "grant_access").
 		cancels().then("withdraw welcome", "request grant_access.2.undo of revoke_access: undo").

@@ -36,6 +36,7 @@ const (
 const (
 	reasonTimeLimit = "time_limit"
 	reasonAgentLost = "agent_lost"
+	reasonQueueDown = "queue_down"
 )
 
 // Why a report is refused.

@@ -93,7 +93,7 @@ func (s *story) act(task TaskID, events []Event, err error) *story {
 	s.decisions = nil
 	s.record(stream, events...)
 	for {
-		act, lacks := s.Lacks(s.now, func(Lease) bool { return false })
+		act, lacks := s.Lacks(s.now, func(Lease) Loss { return NotLost })
 		if !lacks {
 			return s
 		}

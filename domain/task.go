@@ -26,6 +26,8 @@ type Task struct {
 
 	// expired lists the attempts that ended with no report, which tells a late report from a repeated one.
 	expired []int
+	// effectsUntil is how long the holder of a void lease may still have an effect.
+	effectsUntil time.Time
 }
 
 // Lease is an open assignment.
@@ -76,6 +78,7 @@ func (t Task) Evolve(event Event) Task {
 		}
 	case LeaseExpired:
 		t.expired = append(slices.Clip(t.expired), e.Attempt)
+		t.effectsUntil = later(t.effectsUntil, e.EffectsUntil)
 		if e.Retry != nil {
 			t = t.failed(e.Agent, Failure{Code: e.Reason}, *e.Retry)
 		}
@@ -119,4 +122,11 @@ func (t Task) Observation() Input {
 		return StepFailed{Task: t.ID, Result: t.Head.Hash}
 	}
 	return StepClosed{Task: t.ID, Result: t.Head.Hash, Assigned: t.Attempt > 0 || t.Referral != nil}
+}
+
+func later(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
 }

@@ -70,18 +70,24 @@ func (t Task) heldBy(agent AgentID, attempt int) bool {
 	return t.Lease != nil && t.Lease.Agent == agent && t.Attempt == attempt
 }
 
-// ExpireLease ends a lease that has run out, or whose agent has failed or restarted.
+// ExpireLease ends a lease that has run out, or whose agent is lost.
 type ExpireLease struct {
-	AgentLost bool
-	At        time.Time
+	Loss Loss
+	At   time.Time
 }
 
 func (c ExpireLease) decide(t Task, x terms) ([]Event, error) {
-	if t.Lease == nil || !c.AgentLost && c.At.Before(t.Lease.Until) {
+	if t.Lease == nil || c.Loss == NotLost && c.At.Before(t.Lease.Until) {
 		return nil, refuse("lease_open", "task %s has no lease that is due", t.ID)
 	}
 	expired := LeaseExpired{Agent: t.Lease.Agent, Attempt: t.Attempt, Reason: reasonAgentLost}
-	if c.AgentLost {
+	if c.Loss == Silent || c.Loss == Unreachable {
+		expired.EffectsUntil = t.Lease.Until
+	}
+	if c.Loss == Unreachable {
+		expired.Reason = reasonQueueDown
+	}
+	if c.Loss != NotLost {
 		return []Event{expired}, nil
 	}
 	retry, deadLetter := t.afterFailure(x, reasonTimeLimit, c.At)
@@ -177,10 +183,10 @@ func sealDelta(delta State) Sealed {
 }
 
 // TakeOverTask moves a task that waits for an agent to the manager's queue.
-type TakeOverTask struct{}
+type TakeOverTask struct{ At time.Time }
 
-func (TakeOverTask) decide(t Task, x terms) ([]Event, error) {
-	if !t.Assignable() || x.request.Capability == "" {
+func (c TakeOverTask) decide(t Task, x terms) ([]Event, error) {
+	if !t.Assignable() || x.request.Capability == "" || t.Attempt == 0 && c.At.Before(t.Wait.Until) {
 		return nil, refuse("not_assignable", "task %s is not waiting for an agent", t.ID)
 	}
 	return []Event{x.referral(ReasonManualStep, ReasonSLABreached)}, nil

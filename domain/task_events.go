@@ -26,6 +26,8 @@ type LeaseExpired struct {
 	Reason  string  `json:"reason"`
 	// Retry is set when the attempt counts as failed, which it does not when the agent was lost.
 	Retry *Retry `json:"retry,omitempty"`
+	// EffectsUntil is set when the holder may still be at work. No undo starts before then.
+	EffectsUntil time.Time `json:"effects_until,omitzero"`
 }
 
 // AttemptFailed ends a lease with a failure. Its sealed text is the agent's explanation.

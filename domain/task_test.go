@@ -93,7 +93,7 @@ func TestALeaseThatRunsOutSpendsAnAttemptAndALostAgentDoesNot(t *testing.T) {
 	given(t, assigned(1)).when(ExpireLease{At: noon}).thenRefused("lease_open")
 	given(t, assigned(1)).when(ExpireLease{At: end}).
 		then(LeaseExpired{Agent: "a", Attempt: 1, Reason: "time_limit", Retry: &Retry{At: end.Add(2 * time.Second)}})
-	given(t, failures(3)...).when(ExpireLease{AgentLost: true, At: noon}).then(LeaseExpired{Agent: "a", Attempt: 4, Reason: "agent_lost"})
+	given(t, failures(3)...).when(ExpireLease{Loss: Restarted, At: noon}).then(LeaseExpired{Agent: "a", Attempt: 4, Reason: "agent_lost"})
 }
 
 func TestOnlyAnOpenLeaseOnAWantedTaskIsRenewed(t *testing.T) {

@@ -162,6 +162,8 @@ type StartWorkflow struct {
 	Client   ClientID
 	Source   string
 	Priority Priority
+	// Region, if set, keeps the workflow's tasks to the agents and queues of that region.
+	Region string
 	// Tier names one of the policy's service levels, or is empty for none.
 	Tier string
 	// State is the first state, not yet masked.
@@ -190,7 +192,7 @@ func (w Workflow) Begin(c StartWorkflow) ([]Event, error) {
 	}
 	started := WorkflowStarted{
 		Playbook: w.Rules.Playbook.Name, PlaybookHash: w.Rules.hashes[0], PolicyHash: w.Rules.hashes[1],
-		Client: c.Client, Source: c.Source, Priority: c.Priority,
+		Client: c.Client, Source: c.Source, Priority: c.Priority, Region: c.Region,
 		Tier: c.Tier, Deadlines: policy.deadlines(tier, c.At), Sealed: sealDelta(state),
 	}
 	if payment {

@@ -23,6 +23,7 @@ type WorkflowStarted struct {
 	Client       ClientID   `json:"client_id,omitempty"`
 	Source       string     `json:"source,omitempty"`
 	Priority     Priority   `json:"priority"`
+	Region       string     `json:"region,omitempty"`
 	Tier         string     `json:"sla_tier,omitempty"`
 	Deadlines    []Deadline `json:"deadlines,omitempty"`
 	Flags        []string   `json:"flags,omitempty"`

@@ -3,6 +3,7 @@ package dispatch
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"time"
 
@@ -26,12 +27,18 @@ type Board struct {
 	paused  map[string]time.Time
 	timers  *keyedHeap[domain.WorkflowID, timer]
 	entries map[domain.WorkflowID][]entry
-	backlog int
+	backlog map[string]int // by role
+	// benched holds the agents that get nothing until a time, and roster what the registry says that each can do.
+	benched map[domain.AgentID]time.Time
+	roster  Roster
 }
 
+// Roster holds the capabilities of the agents that the registry lists as ready for work.
+type Roster map[domain.AgentID][]string
+
 type lane struct {
-	role, capability string
-	prefer, avoid    domain.AgentID
+	role, capability, region string
+	prefer, avoid            domain.AgentID
 }
 
 type waiter struct {
@@ -61,6 +68,8 @@ func NewBoard() *Board {
 	return &Board{
 		load:    map[domain.AgentID]int{},
 		lanes:   map[lane]*keyedHeap[domain.TaskID, waiter]{},
+		backlog: map[string]int{},
+		benched: map[domain.AgentID]time.Time{},
 		paused:  map[string]time.Time{},
 		entries: map[domain.WorkflowID][]entry{},
 		timers: newKeyedHeap(func(t timer) domain.WorkflowID { return t.workflow }, func(a, b timer) bool {
@@ -84,6 +93,7 @@ func (b *Board) SetAgent(a domain.Agent) {
 
 // RemoveAgent forgets an agent.
 func (b *Board) RemoveAgent(id domain.AgentID) {
+	delete(b.benched, id)
 	if i, found := b.find(id); found {
 		b.agents = slices.Delete(b.agents, i, i+1)
 	}
@@ -103,8 +113,15 @@ func (b *Board) Agents() []domain.Agent { return slices.Clone(b.agents) }
 // Load counts an agent's open leases.
 func (b *Board) Load(id domain.AgentID) int { return b.load[id] }
 
-// Backlog counts the tasks that wait for an agent, or for their retry.
-func (b *Board) Backlog() int { return b.backlog }
+// Backlog counts, by role, the tasks that wait for an agent or for their retry.
+func (b *Board) Backlog() map[string]int { return maps.Clone(b.backlog) }
+
+// SetRoster keeps dispatch to the agents and capabilities that the registry lists. With nil, the agents' own streams
+// decide alone.
+func (b *Board) SetRoster(r Roster) { b.roster = r }
+
+// Bench passes an agent over until a time, because its queue is down.
+func (b *Board) Bench(id domain.AgentID, until time.Time) { b.benched[id] = until }
 
 // HeldBy returns, in order, the workflows in which an agent holds a lease.
 func (b *Board) HeldBy(id domain.AgentID) []domain.WorkflowID {
@@ -132,8 +149,8 @@ func (b *Board) Track(c domain.Case, now time.Time) {
 			b.load[t.Lease.Agent]++
 			entries = append(entries, entry{task: t.ID, holder: t.Lease.Agent})
 		case t.Assignable() && r.Capability != "" && !r.Withdrawn:
-			l := lane{role: w.Rules.Grant(r.StepRequested).Role, capability: r.Capability, prefer: t.Wait.Prefer, avoid: t.Wait.Avoid}
-			b.backlog++
+			l := lane{role: w.Rules.Grant(r.StepRequested).Role, capability: r.Capability, region: w.Start.Region, prefer: t.Wait.Prefer, avoid: t.Wait.Avoid}
+			b.backlog[l.role]++
 			entries = append(entries, entry{task: t.ID, lane: l})
 			if !t.Wait.Until.After(now) {
 				b.queue(l).set(waiter{task: t.ID, priority: w.Priority()})
@@ -166,7 +183,7 @@ func (b *Board) Forget(id domain.WorkflowID) {
 			}
 			continue
 		}
-		b.backlog--
+		b.backlog[e.lane.role]--
 		if q := b.lanes[e.lane]; q != nil {
 			if q.remove(e.task); q.Len() == 0 && e.lane.prefer+e.lane.avoid != "" {
 				delete(b.lanes, e.lane)
@@ -193,7 +210,7 @@ func (b *Board) Wake(now time.Time) time.Time {
 	if b.timers.Len() > 0 {
 		wake = b.timers.items[0].at
 	}
-	for _, until := range b.paused {
+	for _, until := range slices.AppendSeq(slices.Collect(maps.Values(b.paused)), maps.Values(b.benched)) {
 		if until.After(now) && (wake.IsZero() || until.Before(wake)) {
 			wake = until
 		}
@@ -218,7 +235,7 @@ func (b *Board) Next(now time.Time) (Choice, bool) {
 		if q.Len() == 0 || b.paused[l.capability].After(now) || best.task != "" && best.before(q.items[0]) {
 			continue
 		}
-		if agent, reason := b.choose(l); agent != nil {
+		if agent, reason := b.choose(l, now); agent != nil {
 			best, choice = q.items[0], Choice{Task: q.items[0].task, Agent: *agent, Reason: reason}
 		}
 	}
@@ -227,10 +244,10 @@ func (b *Board) Next(now time.Time) (Choice, bool) {
 
 // choose returns the least loaded capable agent with room. A retry waits for the instance that it asks for, unless
 // no such instance is alive.
-func (b *Board) choose(l lane) (*domain.Agent, string) {
+func (b *Board) choose(l lane, now time.Time) (*domain.Agent, string) {
 	var capable []*domain.Agent
 	for i := range b.agents {
-		if a := &b.agents[i]; a.Status == domain.Idle && a.Role == l.role && slices.Contains(a.Capabilities, l.capability) {
+		if a := &b.agents[i]; b.serves(a, l, now) {
 			capable = append(capable, a)
 		}
 	}
@@ -247,4 +264,9 @@ func (b *Board) choose(l lane) (*domain.Agent, string) {
 		}
 	}
 	return chosen, reason
+}
+
+func (b *Board) serves(a *domain.Agent, l lane, now time.Time) bool {
+	return a.Status == domain.Idle && a.Role == l.role && (l.region == "" || a.Region == l.region) && !b.benched[a.ID].After(now) &&
+		slices.Contains(a.Capabilities, l.capability) && (b.roster == nil || slices.Contains(b.roster[a.ID], l.capability))
 }

@@ -77,12 +77,12 @@ func TestPriorityThenAgeGoesToTheLeastLoadedUpToTheCeiling(t *testing.T) {
 		f.start(id, domain.StartWorkflow{Priority: priority})
 	}
 	assert.Equal(t, []string{"3 a", "5 b", "2 a", "1 b"}, f.assignAll(noon))
-	assert.Equal(t, 1, f.Backlog())
+	assert.Equal(t, 1, f.Backlog()["r"])
 	assert.Equal(t, []domain.WorkflowID{"1", "5"}, f.HeldBy("b"))
 
 	f.record("5", "task-5.work", domain.TaskCompleted{Agent: "b"})
 	assert.Equal(t, []string{"4 b"}, f.assignAll(noon))
-	assert.Zero(t, f.Backlog())
+	assert.Zero(t, f.Backlog()["r"])
 }
 
 func TestOnlyAnIdleAgentWithTheRoleAndTheCapabilityIsChosen(t *testing.T) {
@@ -123,4 +123,25 @@ func TestADeferralPausesItsCapabilityAndADeclineDoesNot(t *testing.T) {
 	assert.Equal(t, []string{"3 a"}, f.assignAll(later))
 	due, _ := f.PopDue(later)
 	assert.Equal(t, domain.WorkflowID("2"), due)
+}
+
+func TestPinnedWorkWaitsForItsRegionAndOtherWorkFailsOver(t *testing.T) {
+	west, east := agent("a", 9), agent("b", 9)
+	west.Region, east.Region = "west", "east"
+	f := newFloor(t, west, east)
+	later := noon.Add(time.Second)
+	f.Bench("a", later)
+	f.start("1", domain.StartWorkflow{Region: "west"})
+	f.start("2", plain)
+	assert.Equal(t, []string{"2 b"}, f.assignAll(noon))
+	assert.Equal(t, later, f.Wake(noon))
+	assert.Equal(t, []string{"1 a"}, f.assignAll(later))
+}
+
+func TestTheRegistryDecidesMembershipAndCapabilities(t *testing.T) {
+	f := newFloor(t, agent("a", 9), agent("b", 9), agent("c", 9))
+	f.SetRoster(dispatch.Roster{"b": {"other"}, "c": {"work"}})
+	f.start("1", plain)
+	f.start("2", plain)
+	assert.Equal(t, []string{"1 c", "2 c"}, f.assignAll(noon))
 }

@@ -6,20 +6,33 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"fmt"
 	"time"
 )
 
 // Orchestrator is the source of every assignment and the target of every report.
 const Orchestrator = "orchestrator"
 
-// ReportsTopic is the queue on which all agents report.
-const ReportsTopic = "usher-reports"
-
 // CapabilityAttribute is the transport attribute that repeats an assignment's required capability.
 const CapabilityAttribute = "required_capability"
 
-// AgentTopic names the queue of one agent instance.
-func AgentTopic(agentID string) string { return "usher-agent-" + agentID }
+// DeadLettersTopic is the queue of messages that could not be read, and of tasks whose attempts all failed.
+const DeadLettersTopic = "dead-letters"
+
+// ReportsTopic names the queue on which a region's agents report. The region is empty where there are none.
+func ReportsTopic(region string) string { return inRegion("reports", region) }
+
+// AgentTopic names the queue of one life of one agent, so that nothing queued for an earlier life reaches a later one.
+func AgentTopic(role, id string, incarnation int, region string) string {
+	return inRegion(fmt.Sprintf("agent-%s--%s--%d", role, id, incarnation), region)
+}
+
+func inRegion(queue, region string) string {
+	if region == "" {
+		return queue
+	}
+	return queue + "@" + region
+}
 
 // Envelope holds the fields that every message has.
 type Envelope struct {

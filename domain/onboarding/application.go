@@ -16,13 +16,15 @@ const (
 
 // Application is what a client or a CRM sends. Only the company's name and the contact's email are needed.
 type Application struct {
-	Source  Source  `json:"source,omitempty" enum:"contract_signed,trial_conversion,inbound_enquiry"`
-	SLATier string  `json:"sla_tier,omitempty" example:"standard"`
-	Company Company `json:"company"`
-	Contact Contact `json:"contact"`
-	Owners  []Owner `json:"owners,omitempty"`
-	Users   []User  `json:"users,omitempty"`
-	Notes   string  `json:"notes,omitempty"`
+	Source  Source `json:"source,omitempty" enum:"contract_signed,trial_conversion,inbound_enquiry"`
+	SLATier string `json:"sla_tier,omitempty" example:"standard"`
+	// PinnedRegion keeps the onboarding's tasks to the agents and queues of one of the server's regions.
+	PinnedRegion string  `json:"pinned_region,omitempty"`
+	Company      Company `json:"company"`
+	Contact      Contact `json:"contact"`
+	Owners       []Owner `json:"owners,omitempty"`
+	Users        []User  `json:"users,omitempty"`
+	Notes        string  `json:"notes,omitempty"`
 	// Custom belongs to the integrator, and is kept as it came.
 	Custom map[string]json.RawMessage `json:"custom,omitempty"`
 }
