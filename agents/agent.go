@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
-	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -17,14 +15,6 @@ import (
 	"github.com/usher-onboarding/usher/domain/message"
 )
 
-// Registry is how an agent joins and leaves the control plane.
-type Registry interface {
-	RegisterAgent(ctx context.Context, profile message.Profile) error
-	AgentListening(ctx context.Context, id string) error
-	// DrainAgent returns when the agent holds no leases and will get no more.
-	DrainAgent(ctx context.Context, id string) error
-}
-
 // Config describes one instance of a role.
 type Config struct {
 	ID   string
@@ -33,25 +23,28 @@ type Config struct {
 	MaxLoad int
 	// HealthURL is where the process serves Health, if it is not the server's own.
 	HealthURL string
+	// Region is where the agent's queues are to be (the server's home region).
+	Region string
 	// DrainTimeout is how long tasks may take to finish at shutdown (25 s). Those cut off run again elsewhere.
 	DrainTimeout time.Duration
 
 	Registry   Registry
 	Publisher  watermill.Publisher
 	Subscriber watermill.Subscriber
-	Log        *slog.Logger
+	// Files serves Task.Files. Only a role that reads or writes files needs it.
+	Files FileService
+	Log   *slog.Logger
 }
 
-const (
-	// rememberedLeases is how many tokens of finished tasks an agent keeps, to know an assignment that comes again.
-	rememberedLeases = 256
-	idlePoll         = 50 * time.Millisecond
-)
+// rememberedLeases is how many tokens of finished tasks an agent keeps, to know an assignment that comes again.
+const rememberedLeases = 256
 
 // Agent is one instance of a role. It keeps nothing durable.
 type Agent struct {
 	cfg   Config
 	tasks sync.WaitGroup
+	// session changes only between lives, when no task runs.
+	session message.Session
 
 	mu                   sync.Mutex
 	executing, reporting int
@@ -68,66 +61,6 @@ func New(cfg Config) *Agent {
 	cfg.DrainTimeout = cmp.Or(cfg.DrainTimeout, 25*time.Second)
 	cfg.Log = cmp.Or(cfg.Log, slog.Default()).With("agent", cfg.ID)
 	return &Agent{cfg: cfg, held: map[string]bool{}}
-}
-
-// Register announces the agent, which ends any leases of an earlier process with the same id.
-func (a *Agent) Register(ctx context.Context) error {
-	err := a.cfg.Registry.RegisterAgent(ctx, message.Profile{
-		ID: a.cfg.ID, Role: a.cfg.Role.Name, Capabilities: slices.Sorted(maps.Keys(a.cfg.Role.Skills)),
-		MaxLoad: a.cfg.MaxLoad, HealthURL: a.cfg.HealthURL,
-	})
-	if err != nil {
-		return fmt.Errorf("register %s: %w", a.cfg.ID, err)
-	}
-	return nil
-}
-
-// Run takes assignments until the context ends, and then drains: it finishes and reports the tasks that it holds.
-func (a *Agent) Run(ctx context.Context) error {
-	work, stop := context.WithCancel(context.WithoutCancel(ctx))
-	defer stop()
-	assignments, err := a.cfg.Subscriber.Subscribe(work, message.AgentTopic(a.cfg.ID))
-	if err == nil {
-		err = a.cfg.Registry.AgentListening(work, a.cfg.ID)
-	}
-	if err != nil {
-		return fmt.Errorf("start %s: %w", a.cfg.ID, err)
-	}
-	received := make(chan struct{})
-	go func() {
-		defer close(received)
-		for m := range assignments {
-			m.Ack() // from here on, the lease covers the work
-			a.receive(work, m.Payload)
-		}
-	}()
-	select {
-	case <-ctx.Done():
-		err = a.drain(work)
-	case <-received:
-		err = fmt.Errorf("%s has lost its queue", a.cfg.ID)
-	}
-	stop()
-	<-received
-	a.tasks.Wait()
-	return err
-}
-
-func (a *Agent) drain(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, a.cfg.DrainTimeout)
-	defer cancel()
-	a.mu.Lock()
-	a.draining = true
-	a.mu.Unlock()
-	err := a.cfg.Registry.DrainAgent(ctx, a.cfg.ID)
-	if err == nil {
-		return nil
-	}
-	// The control plane may be away only for a moment, so the tasks still get their time.
-	for ctx.Err() == nil && a.busy() {
-		time.Sleep(idlePoll)
-	}
-	return fmt.Errorf("drain %s: %w", a.cfg.ID, err)
 }
 
 func (a *Agent) busy() bool {
@@ -185,7 +118,8 @@ func (a *Agent) admit(assignment message.Assignment, damage error) (refusal *mes
 		return nil, true
 	}
 	a.held[assignment.Lease.Token] = true
-	outcome, code := message.Declined, ""
+	var code string
+	outcome := message.Declined
 	switch {
 	case damage != nil:
 		outcome, code = message.Failed, domain.RefusedChecksum

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -11,12 +12,14 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/usher-onboarding/usher/agents"
+	"github.com/usher-onboarding/usher/domain"
 	"github.com/usher-onboarding/usher/domain/message"
 )
 
 func TestRegistration(t *testing.T) {
 	withAgent(t, timed, func(r *rig) {
-		require.Equal(r, message.Profile{ID: agentID, Role: "clerk", Capabilities: []string{"file"}, MaxLoad: 2}, r.profile)
+		require.Equal(r, message.Profile{ID: agentID, Role: "clerk", Capabilities: []string{"file"}, MaxLoad: 2, HealthURL: healthURL}, r.profile)
 	})
 }
 
@@ -139,11 +142,72 @@ func TestTasksFinishEvenIfTheRegistryIsAway(t *testing.T) {
 	})
 }
 
-func TestALostQueueEndsTheAgent(t *testing.T) {
+func TestAnAgentThatWasGivenUpDropsItsTasksAndRegistersAgain(t *testing.T) {
+	withAgent(t, timed, func(r *rig) {
+		r.assign("80s")
+		r.refusal.Store(new(error(&domain.Refusal{Code: message.OutOfService})))
+		r.expect("80s declined shutdown")
+		synctest.Wait()
+		require.EqualValues(r, 2, r.life.Load())
+		r.assign("1s")
+		r.expect("1s completed")
+	})
+}
+
+func TestALostQueueStartsANewLife(t *testing.T) {
 	withAgent(t, timed, func(r *rig) {
 		r.assign("5s")
-		require.NoError(r, r.Close())
-		require.ErrorContains(r, <-r.ended, "lost its queue")
+		require.NoError(r, r.CloseQueue(r.Context(), r.queue()))
 		r.expect("5s declined shutdown")
+		time.Sleep(time.Minute)
+		r.assign("1s")
+		r.expect("1s completed")
+	})
+}
+
+func TestAControlPlaneThatIsAwayEndsNoLife(t *testing.T) {
+	withAgent(t, timed, func(r *rig) {
+		r.assign("80s")
+		r.refusal.Store(new(assert.AnError))
+		r.expect("80s completed")
+		require.EqualValues(r, 1, r.life.Load())
+	})
+}
+
+func TestAReplacedAgentEnds(t *testing.T) {
+	withAgent(t, timed, func(r *rig) {
+		r.assign("80s")
+		r.refusal.Store(new(error(&domain.Refusal{Code: message.Replaced, Message: "another process"})))
+		require.ErrorContains(r, <-r.ended, "another process")
+		r.expect("80s declined shutdown")
+	})
+}
+
+func TestAnAbandonedAgentDoesNotDrain(t *testing.T) {
+	withAgent(t, timed, func(r *rig) {
+		r.assign("5s")
+		r.cancel(agents.ErrAbandon)
+		r.expect("5s declined shutdown")
+		require.NoError(r, <-r.ended)
+	})
+}
+
+func TestWhatWasSpentIsReportedHoweverTheAttemptEnds(t *testing.T) {
+	spender := func(_ context.Context, task agents.Task) (agents.Result, error) {
+		settle, ok := task.Budget.Reserve(30_000)
+		_, twice := task.Budget.Reserve(30_000)
+		if !ok || twice || task.Step == "panic" {
+			panic("in mid-call")
+		}
+		settle(1250)
+		return agents.Result{}, nil
+	}
+	withAgent(t, spender, func(r *rig) {
+		for want, cost := range map[string]float64{"fine completed": 0.00125, "panic failed panic": 0.03} {
+			a := assignment(strings.Fields(want)[0])
+			a.BudgetUSD = 0.05
+			r.deliver(r.encode(a))
+			require.InDelta(r, cost, r.expect(want).CostUSD, 1e-9)
+		}
 	})
 }

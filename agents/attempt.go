@@ -26,7 +26,9 @@ const (
 
 // attempt runs a skill, and turns whatever happens into a report.
 func (a *Agent) attempt(ctx context.Context, assignment message.Assignment) (report message.Report) {
+	budget := NewBudget(message.Micros(assignment.BudgetUSD))
 	defer func() {
+		defer func() { report.CostUSD = message.USD(budget.SpentMicros()) }()
 		if p := recover(); p != nil {
 			// The panic's value may hold a client's data, so it goes into the sealed report and not into the log.
 			a.cfg.Log.Error("a skill panicked", "task", assignment.TaskID, "stack", string(debug.Stack()))
@@ -38,6 +40,7 @@ func (a *Agent) attempt(ctx context.Context, assignment message.Assignment) (rep
 	result, err := a.cfg.Role.Skills[assignment.RequiredCapability](limited, Task{
 		ID: assignment.TaskID, WorkflowID: assignment.ParentTaskID, Step: assignment.Step, Part: assignment.Part,
 		Attempt: assignment.Lease.Attempt, Snapshot: assignment.State, InputSchema: assignment.InputSchema,
+		Files: leasedFiles{a.cfg.Files, assignment.Holder()}, Budget: budget,
 	})
 	switch {
 	case err != nil && ctx.Err() != nil:
@@ -98,7 +101,9 @@ func (a *Agent) report(ctx context.Context, assignment message.Assignment, repor
 		_, err = message.DecodeReport(body)
 	}
 	if err != nil {
-		body, err = noResult(assignment, message.Failed, message.Failure{Code: "bad_result", Detail: err.Error()}).Encode()
+		failed := noResult(assignment, message.Failed, message.Failure{Code: "bad_result", Detail: err.Error()})
+		failed.CostUSD = report.CostUSD
+		body, err = failed.Encode()
 	}
 	if err != nil {
 		a.cfg.Log.Error("a report could not be encoded", "task", assignment.TaskID)
@@ -115,7 +120,7 @@ func plain(r message.Report) bool {
 // publish keeps trying for as long as the report can still count.
 func (a *Agent) publish(ctx context.Context, body []byte, until time.Time) {
 	for {
-		err := a.cfg.Publisher.Publish(message.ReportsTopic, watermill.NewMessage(uuid.NewString(), body))
+		err := a.cfg.Publisher.Publish(a.session.Reports, watermill.NewMessage(uuid.NewString(), body))
 		if err == nil {
 			return
 		}

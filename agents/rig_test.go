@@ -3,6 +3,7 @@ package agents_test
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"log/slog"
 	"strings"
 	"sync/atomic"
@@ -20,8 +21,9 @@ import (
 )
 
 const (
-	agentID = "clerk-001"
-	lease   = 100 * time.Second
+	agentID   = "clerk-001"
+	healthURL = "http://clerk.example/health"
+	lease     = 100 * time.Second
 )
 
 // rig plays the control plane for one agent, on a fake clock.
@@ -34,8 +36,11 @@ type rig struct {
 	reports chan []byte
 	// drained gives DrainAgent its result, and ended has that of Run.
 	drained, ended chan error
-	stop           context.CancelFunc
+	cancel         context.CancelCauseFunc
 	queueIsDown    atomic.Bool
+	life           atomic.Int32
+	// refusal is the next answer to AgentListening.
+	refusal atomic.Pointer[error]
 }
 
 // withAgent runs a test against an agent that has one capability, "file", and two slots.
@@ -43,18 +48,18 @@ func withAgent(t *testing.T, skill agents.Skill, test func(*rig)) {
 	synctest.Test(t, func(t *testing.T) {
 		r := &rig{T: t, Local: transport.NewLocal(), reports: make(chan []byte, 1000), drained: make(chan error, 1), ended: make(chan error, 1)}
 		r.agent = agents.New(agents.Config{
-			ID: agentID, Role: agents.Role{Name: "clerk", Skills: map[string]agents.Skill{"file": skill}}, MaxLoad: 2,
+			ID: agentID, Role: agents.Role{Name: "clerk", Skills: map[string]agents.Skill{"file": skill}}, MaxLoad: 2, HealthURL: healthURL,
 			Registry: r, Publisher: r, Subscriber: r, Log: slog.New(slog.NewTextHandler(&r.log, nil)),
 		})
 		require.NoError(t, r.agent.Register(t.Context()))
-		ctx, stop := context.WithCancel(t.Context())
-		r.stop = stop
+		ctx, cancel := context.WithCancelCause(t.Context())
+		r.cancel = cancel
 		go func() {
 			r.ended <- r.agent.Run(ctx)
 			close(r.ended)
 		}()
 		defer func() {
-			stop()
+			r.stop()
 			<-r.ended
 			require.NoError(t, r.Close())
 		}()
@@ -62,14 +67,24 @@ func withAgent(t *testing.T, skill agents.Skill, test func(*rig)) {
 	})
 }
 
-func (r *rig) RegisterAgent(_ context.Context, p message.Profile) error {
+func (r *rig) stop() { r.cancel(nil) }
+
+func (r *rig) RegisterAgent(ctx context.Context, p message.Profile) (message.Session, error) {
 	r.profile = p
+	r.life.Add(1)
+	return message.Session{ID: p.ID, Assignments: r.queue(), Reports: "reports"}, r.OpenQueue(ctx, r.queue())
+}
+
+func (r *rig) queue() string { return fmt.Sprint("life-", r.life.Load()) }
+
+func (r *rig) AgentListening(context.Context, message.Session) error {
+	if err := r.refusal.Swap(nil); err != nil {
+		return *err
+	}
 	return nil
 }
 
-func (r *rig) AgentListening(context.Context, string) error { return nil }
-
-func (r *rig) DrainAgent(ctx context.Context, _ string) error {
+func (r *rig) DrainAgent(ctx context.Context, _ message.Session) error {
 	select {
 	case err := <-r.drained:
 		return err
@@ -82,7 +97,7 @@ func (r *rig) Publish(topic string, messages ...*watermill.Message) error {
 	if r.queueIsDown.Load() {
 		return assert.AnError
 	}
-	assert.Equal(r, message.ReportsTopic, topic)
+	assert.Equal(r, "reports", topic)
 	r.reports <- messages[0].Payload
 	return nil
 }
@@ -104,7 +119,7 @@ func (r *rig) encode(a message.Assignment) []byte {
 
 // deliver returns when the agent has done all that it can without time passing.
 func (r *rig) deliver(body []byte) {
-	require.NoError(r, r.Local.Publish(message.AgentTopic(agentID), watermill.NewMessage("id", body)))
+	require.NoError(r, r.Local.Publish(r.queue(), watermill.NewMessage("id", body)))
 	synctest.Wait()
 }
 

@@ -42,6 +42,8 @@ type Task struct {
 	Snapshot json.RawMessage
 	// InputSchema is set on a re-check, where Step names the step that failed.
 	InputSchema json.RawMessage
+	Files       Files
+	Budget      *Budget
 }
 
 // Result is one attempt's output.

@@ -7,6 +7,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
+	"math"
 	"time"
 )
 
@@ -58,6 +59,25 @@ type Lease struct {
 	ExpiresAt time.Time `json:"expires_at"`
 }
 
+// Holder is an agent's proof that it holds a task.
+type Holder struct {
+	TaskID  string
+	Agent   string
+	Attempt int
+	Token   string
+}
+
+// Holder returns the proof that comes with the assignment.
+func (a Assignment) Holder() Holder {
+	return Holder{TaskID: a.TaskID, Agent: a.TargetAgent, Attempt: a.Lease.Attempt, Token: a.Lease.Token}
+}
+
+// Micros converts dollars, as messages carry them, to the millionths in which they are counted.
+func Micros(usd float64) int64 { return int64(math.Round(usd * 1e6)) }
+
+// USD converts millionths of a dollar to dollars.
+func USD(micros int64) float64 { return float64(micros) / 1e6 }
+
 // Assignment asks one agent for one attempt.
 type Assignment struct {
 	Envelope
@@ -89,6 +109,8 @@ const (
 type Report struct {
 	Envelope
 	Outcome Outcome `json:"outcome"`
+	// CostUSD is what the attempt spent of the assignment's budget, whatever its outcome.
+	CostUSD float64 `json:"cost_usd,omitzero"`
 	// Scores are named confidences, such as "business". Each must meet its threshold by itself.
 	Scores map[string]float64 `json:"scores,omitempty"`
 	Checks []Check            `json:"checks,omitempty"`

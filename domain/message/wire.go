@@ -65,6 +65,7 @@ func DecodeReport(body []byte) (Report, error) {
 	r := Report{
 		Envelope: doc.envelope(),
 		Outcome:  Outcome(member[string](doc.root, "outcome")),
+		CostUSD:  member[float64](doc.root, "cost_usd"),
 		RetryAt:  timeMember(doc.root, "retry_at"),
 	}
 	if scores := member[object](doc.root, "scores"); len(scores) > 0 {
