@@ -5,11 +5,17 @@ import (
 	"cmp"
 	"context"
 	"image"
-	"image/draw"
-	"strings"
+	"math"
+	"strconv"
 
+	"github.com/usher-onboarding/usher/agents/internal/raster"
 	"github.com/usher-onboarding/usher/domain/document"
 )
+
+// MaxPixels is the most detail that a page is read at. A larger picture is shrunk first.
+const MaxPixels = 16_000_000
+
+const maxSide = 16000
 
 // Engine reads pages. It is safe for concurrent use.
 type Engine struct{ program string }
@@ -23,22 +29,33 @@ func (e *Engine) Page(ctx context.Context, picture image.Image) (document.Page, 
 		return document.Page{}, err
 	}
 	defer cores.Release(1)
-	gray := image.NewGray(image.Rectangle{Max: picture.Bounds().Size()})
-	draw.Draw(gray, gray.Rect, picture, picture.Bounds().Min, draw.Src)
-	words, err := e.recognise(ctx, gray, "3")
-	if err != nil {
+	g := raster.Gray(picture, MaxPixels)
+	s := surveyPage(g)
+	g = raster.Scale(g, fit(g, 24/cmp.Or(s.letterHeight, 24)))
+	if s.inverted {
+		raster.Invert(g, g.Rect)
+	}
+	g = raster.Clean(raster.Blur(raster.Rotate(g, s.degrees), 1), 14, 2)
+	mode := "3"
+	if s.columns < 60 {
+		mode = "6"
+	}
+	words, err := e.recognise(ctx, g, mode)
+	return words.page(), err
+}
+
+// TIFFPage reads a page, counted from 0, of a TIFF whose encoding only tesseract can decode. The page gets none of
+// the preparation that Page gives.
+func (e *Engine) TIFFPage(ctx context.Context, file []byte, page int) (document.Page, error) {
+	if err := cores.Acquire(ctx, 1); err != nil {
 		return document.Page{}, err
 	}
-	var text strings.Builder
-	var sum, count float64
-	for i, w := range words {
-		if i > 0 && w.line != words[i-1].line {
-			text.WriteByte('\n')
-		} else if i > 0 {
-			text.WriteByte(' ')
-		}
-		text.WriteString(w.text)
-		sum, count = sum+w.confidence*float64(len(w.text)), count+float64(len(w.text))
-	}
-	return document.Page{Text: text.String(), OCR: &document.OCR{Confidence: sum / max(1, count)}}, nil
+	defer cores.Release(1)
+	words, err := e.recogniseTIFF(ctx, file, strconv.Itoa(page))
+	return words.page(), err
+}
+
+// fit lowers a scale factor until the scaled picture is within what is read.
+func fit(g *image.Gray, factor float64) float64 {
+	return min(factor, math.Sqrt(12e6/float64(len(g.Pix))), maxSide/float64(max(g.Rect.Dx(), g.Rect.Dy())))
 }

@@ -26,24 +26,38 @@ var ErrMissing = errors.New("reading a scan or photo needs tesseract with its En
 // cores admits a page for each core, across all engines, in the order of asking.
 var cores = semaphore.NewWeighted(int64(runtime.GOMAXPROCS(0)))
 
-// word is a word that tesseract recognised.
-type word struct {
-	text       string
-	box        image.Rectangle
-	confidence float64
-	// paragraph and line count up through a reading.
-	paragraph, line int
+// ErrUndecoded means that tesseract could not decode a TIFF's page.
+var ErrUndecoded = errors.New("tesseract cannot decode the page")
+
+// recognise returns a picture's words in tesseract's reading order.
+func (e *Engine) recognise(ctx context.Context, picture *image.Gray, segmentation string) (reading, error) {
+	header := fmt.Sprintf("P5\n%d %d\n255\n", picture.Rect.Dx(), picture.Rect.Dy())
+	pixels := io.MultiReader(strings.NewReader(header), bytes.NewReader(picture.Pix))
+	// Light print has been made dark already, so tesseract need not read each doubtful line a second time.
+	table, err := e.run(ctx, pixels, "--psm", segmentation, "--dpi", "300", "-c", "tessedit_do_invert=0")
+	return parseTable(table), err
 }
 
-// run passes a picture to tesseract through a pipe, so that it never lands on disk.
-func (e *Engine) run(ctx context.Context, picture *image.Gray, args ...string) (string, error) {
-	cmd := exec.CommandContext(ctx, e.program, append([]string{"stdin", "stdout", "--dpi", "300"}, args...)...)
+func (e *Engine) recogniseTIFF(ctx context.Context, file []byte, page string) (reading, error) {
+	// Tesseract takes input that is no picture for a list of files and addresses to open.
+	if !bytes.HasPrefix(file, []byte("II*\x00")) && !bytes.HasPrefix(file, []byte("MM\x00*")) {
+		return nil, ErrUndecoded
+	}
+	table, err := e.run(ctx, bytes.NewReader(file), "--psm", "1", "-c", "tessedit_page_number="+page)
+	var exit *exec.ExitError
+	if errors.As(err, &exit) && exit.Exited() || err == nil && !strings.Contains(table, "\n1\t") {
+		return nil, ErrUndecoded
+	}
+	return parseTable(table), err
+}
+
+// run passes a picture to tesseract through a pipe, so that it never lands on disk, and returns the table of words.
+func (e *Engine) run(ctx context.Context, picture io.Reader, args ...string) (string, error) {
+	cmd := exec.CommandContext(ctx, e.program, append([]string{"stdin", "stdout", "-c", "tessedit_create_tsv=1"}, args...)...)
 	// With its own threads, tesseract is several times slower on a busy machine.
 	cmd.Env = append(os.Environ(), "OMP_THREAD_LIMIT=1")
-	header := fmt.Sprintf("P5\n%d %d\n255\n", picture.Rect.Dx(), picture.Rect.Dy())
-	cmd.Stdin = io.MultiReader(strings.NewReader(header), bytes.NewReader(picture.Pix))
 	var stdout, stderr strings.Builder
-	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &stdout, &stderr, time.Second
+	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = picture, &stdout, &stderr, time.Second
 	err := cmd.Run()
 	switch {
 	case err == nil:
@@ -56,15 +70,9 @@ func (e *Engine) run(ctx context.Context, picture *image.Gray, args ...string) (
 	return "", fmt.Errorf("tesseract: %w: %.300s", err, strings.TrimSpace(stderr.String()))
 }
 
-// recognise returns a picture's words in tesseract's reading order.
-func (e *Engine) recognise(ctx context.Context, picture *image.Gray, segmentation string) ([]word, error) {
-	table, err := e.run(ctx, picture, "--psm", segmentation, "-c", "tessedit_create_tsv=1")
-	return parseTable(table), err
-}
-
 // parseTable reads tesseract's TSV: level, page, block, paragraph, line, word, left, top, width, height, confidence, text.
-func parseTable(table string) []word {
-	var words []word
+func parseTable(table string) reading {
+	var words reading
 	paragraph, line := 0, 0
 	for row := range strings.Lines(table) {
 		cells := strings.SplitN(row, "\t", 12)
