@@ -44,16 +44,13 @@ func (a *Agent) Register(ctx context.Context) error {
 	return nil
 }
 
-// Session returns the life that Register began. It must not be called while Run runs.
-func (a *Agent) Session() message.Session { return a.session }
-
 // Run takes assignments until the context ends, and then drains: it finishes and reports the tasks that it holds.
 // An agent with a HealthURL registers again if it is given up or loses its queue. Run fails if another process takes
-// the agent's id.
+// the agent's id, or its token stops working.
 func (a *Agent) Run(ctx context.Context) error {
 	for {
 		err := a.live(ctx)
-		if ctx.Err() != nil || a.cfg.HealthURL == "" || refusalCode(err) == message.Replaced {
+		if code := refusalCode(err); ctx.Err() != nil || a.cfg.HealthURL == "" || code != "" && code != message.OutOfService {
 			return err
 		}
 		a.cfg.Log.Warn("the agent is out of service, and registers again", "error", err)

@@ -19,6 +19,14 @@ type Role struct {
 	Skills map[string]Skill
 	// Breakers, if set, reports on the outside services that the role calls.
 	Breakers func() []message.Breaker
+	// Probes check the role's outside services for an operator.
+	Probes []Probe
+}
+
+// Probe checks that one service can be used, and changes nothing. Its error says what to do.
+type Probe struct {
+	Name string
+	Run  func(context.Context) error
 }
 
 // Skill makes one attempt at a task. The context ends before the lease does, and the skill must then return: until

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -22,8 +23,14 @@ type agentStatus struct {
 	Breakers []message.Breaker `json:"breakers"`
 }
 
-type nextRequest struct {
+// InSession names one life of an agent.
+type InSession struct {
 	ByID
+	Incarnation int `query:"incarnation" minimum:"0" doc:"The one that registration returned. Without it, the latest."`
+}
+
+type nextRequest struct {
+	InSession
 	Wait int `query:"wait" minimum:"1" maximum:"60" default:"20" doc:"How many seconds to wait for an assignment."`
 }
 
@@ -40,7 +47,7 @@ type renewBody struct {
 
 func (s *server) agentRoutes() {
 	route(s, get("/v1/agents", "list-agents", "List agents, with their load and their breakers"), s.listAgents)
-	route(s, post[message.Profile](s, "/v1/agents", "register-agent", "Register an agent, ending the leases of its earlier life", http.StatusNoContent), s.registerAgent)
+	route(s, post[message.Profile](s, "/v1/agents", "register-agent", "Register an agent, ending the leases of its earlier life", http.StatusOK), s.registerAgent)
 	route(s, huma.Operation{
 		Method: http.MethodPost, Path: "/v1/agents/{id}/next", OperationID: "next-assignment",
 		Summary: "Wait for an assignment",
@@ -49,6 +56,10 @@ func (s *server) agentRoutes() {
 			"204": {Description: "None came in time"},
 		},
 	}, s.nextAssignment)
+	route(s, huma.Operation{
+		Method: http.MethodPost, Path: "/v1/agents/{id}/listening", OperationID: "agent-listening", DefaultStatus: http.StatusNoContent,
+		Summary: "Open an agent for work, and learn whether its session still stands",
+	}, s.agentListening)
 	route(s, post[renewBody](s, "/v1/agents/{id}/renew", "renew-lease", "Restart a lease's time limit", http.StatusOK), s.renewLease)
 	route(s, post[json.RawMessage](s, "/v1/agents/{id}/reports", "report", "Report on an assignment (see /v1/schemas/report.json)", http.StatusNoContent), s.report)
 	route(s, huma.Operation{
@@ -58,7 +69,7 @@ func (s *server) agentRoutes() {
 }
 
 func (s *server) listAgents(ctx context.Context, in *Paged) (*reply[projections.Page[agentStatus]], error) {
-	registered, err := s.Views.Agents(ctx, in.paging())
+	registered, err := s.Registry.Agents(ctx, in.paging())
 	page := projections.Page[agentStatus]{Items: []agentStatus{}, Next: registered.Next}
 	for _, agent := range registered.Items {
 		health := s.Commands.AgentHealth(ctx, agent.ID)
@@ -68,7 +79,7 @@ func (s *server) listAgents(ctx context.Context, in *Paged) (*reply[projections.
 	return answer(page, err)
 }
 
-func (s *server) registerAgent(ctx context.Context, in *struct{ Raw }) (*struct{}, error) {
+func (s *server) registerAgent(ctx context.Context, in *struct{ Raw }) (*reply[message.Session], error) {
 	profile, err := decode[message.Profile](&in.Raw)
 	if err != nil {
 		return nil, err
@@ -79,7 +90,7 @@ func (s *server) registerAgent(ctx context.Context, in *struct{ Raw }) (*struct{
 	if !isHealthURL(profile.HealthURL) {
 		return nil, problem(http.StatusUnprocessableEntity, "health_url", "give the address at which the server can reach this agent, like http://HOST:PORT/health")
 	}
-	return nil, s.Commands.RegisterAgent(ctx, profile)
+	return answer(s.Commands.RegisterAgent(ctx, profile))
 }
 
 // isHealthURL keeps an agent from having the server fetch any address that it likes.
@@ -115,20 +126,34 @@ func (s *server) ownAgent(ctx context.Context, in ByID) (domain.Agent, error) {
 	return agent, mayActAs(ctx, agent.Role)
 }
 
-func (s *server) nextAssignment(ctx context.Context, in *nextRequest) (*nextReply, error) {
+func (s *server) session(ctx context.Context, in InSession) (message.Session, error) {
 	agent, err := s.ownAgent(ctx, in.ByID)
+	agent.Incarnation = cmp.Or(in.Incarnation, agent.Incarnation)
+	return agent.Session(), err
+}
+
+func (s *server) agentListening(ctx context.Context, in *InSession) (*struct{}, error) {
+	session, err := s.session(ctx, *in)
+	if err != nil {
+		return nil, err
+	}
+	return nil, s.Commands.AgentListening(ctx, session)
+}
+
+func (s *server) nextAssignment(ctx context.Context, in *nextRequest) (*nextReply, error) {
+	session, err := s.session(ctx, in.InSession)
 	if err != nil {
 		return nil, err
 	}
 	// The poll ends with the agent's life, so that the next one tells it to register again.
 	held, release := s.hold(ctx, func(ctx context.Context) bool {
-		now, err := s.Commands.Agent(ctx, agent.ID)
-		return err != nil || now.Honours(domain.Lease{Incarnation: agent.Incarnation})
+		now, err := s.Commands.Agent(ctx, domain.AgentID(session.ID))
+		return err != nil || now.InService() && now.Incarnation == session.Incarnation
 	})
 	defer release()
 	held, stop := context.WithTimeout(held, time.Duration(in.Wait)*time.Second)
 	defer stop()
-	assignment, err := s.Commands.NextAssignment(held, agent.ID)
+	assignment, err := s.Commands.NextAssignment(held, session)
 	if assignment == nil || s.revoked(ctx) {
 		return &nextReply{Status: http.StatusNoContent}, err
 	}
@@ -160,12 +185,12 @@ func (s *server) report(ctx context.Context, in *command) (*struct{}, error) {
 	return nil, s.Commands.ReportTask(ctx, agent.ID, body)
 }
 
-func (s *server) drainAgent(ctx context.Context, in *ByID) (*struct{}, error) {
-	agent, err := s.ownAgent(ctx, *in)
+func (s *server) drainAgent(ctx context.Context, in *InSession) (*struct{}, error) {
+	session, err := s.session(ctx, *in)
 	if err != nil {
 		return nil, err
 	}
 	ctx, cancel := s.hold(ctx)
 	defer cancel()
-	return nil, s.Commands.DrainAgent(ctx, string(agent.ID))
+	return nil, s.Commands.DrainAgent(ctx, session)
 }

@@ -22,12 +22,23 @@ import (
 type Config struct {
 	Commands *commands.Service
 	Views    *projections.Views
+	// Registry defaults to the views' own.
+	Registry Registry
 	Tokens   Authenticator
+	// Ready closes when the server can be given work. It defaults to that of Commands.
+	Ready <-chan struct{}
+	// Relay, if set, sees each request that has been authenticated, and may have another replica answer it.
+	Relay func(next http.Handler) http.Handler
 	// Sandbox, if set, serves /sandbox/, and marks the service as a sandbox.
 	Sandbox http.Handler
 	// Closing ends event streams and long polls when it is closed, so that a server can shut down.
 	Closing <-chan struct{}
 	Log     *slog.Logger
+}
+
+// Registry lists agents.
+type Registry interface {
+	Agents(ctx context.Context, p projections.Paging) (projections.Page[projections.RegisteredAgent], error)
 }
 
 type server struct {
@@ -41,8 +52,17 @@ func New(cfg Config) http.Handler {
 	if s.Log == nil {
 		s.Log = slog.Default()
 	}
+	if s.Registry == nil {
+		s.Registry = s.Views
+	}
+	if s.Ready == nil {
+		s.Ready = s.Commands.Ready()
+	}
 	router := chi.NewRouter()
 	router.Use(s.authenticate, s.streamEvents)
+	if s.Relay != nil {
+		router.Use(s.Relay)
+	}
 	router.NotFound(func(w http.ResponseWriter, _ *http.Request) {
 		writeProblem(w, problem(http.StatusNotFound, "", "there is no such route: /openapi.json lists them"))
 	})
@@ -61,6 +81,7 @@ func New(cfg Config) http.Handler {
 	s.viewRoutes()
 	s.troubleRoutes()
 	s.agentRoutes()
+	s.taskFileRoutes()
 	router.Get("/openapi.json", serveJSON(s.document()))
 	router.Get("/v1/schemas/assignment.json", serveJSON([]byte(message.AssignmentSchema)))
 	router.Get("/v1/schemas/report.json", serveJSON([]byte(message.ReportSchema)))
@@ -175,7 +196,7 @@ func (s *server) statusRoutes() {
 	})
 	route(s, ready, func(context.Context, *struct{}) (*reply[serviceStatus], error) {
 		select {
-		case <-s.Commands.Ready():
+		case <-s.Ready:
 			return answer(serviceStatus{Status: "ready", Sandbox: s.Sandbox != nil}, nil)
 		default:
 			return nil, problem(http.StatusServiceUnavailable, "", "the open work is still being loaded")

@@ -68,8 +68,8 @@ func (s *server) authenticate(next http.Handler) http.Handler {
 
 func forAgents(r *http.Request) bool {
 	path := r.URL.Path
-	if r.Method == http.MethodPost {
-		return path == "/v1/agents" || strings.HasPrefix(path, "/v1/agents/")
+	if path == "/v1/agents" {
+		return r.Method == http.MethodPost
 	}
-	return strings.HasPrefix(path, "/v1/schemas/") || path == "/sandbox/endpoints"
+	return strings.HasPrefix(path, "/v1/agents/") || strings.HasPrefix(path, "/v1/schemas/") || path == "/sandbox/endpoints"
 }

@@ -101,6 +101,13 @@ func (s *server) problemFor(ctx context.Context, err error) *Problem {
 	return p
 }
 
+// Unavailable answers with a 503 problem that asks for the request again.
+func Unavailable(w http.ResponseWriter, detail string) {
+	p := problem(http.StatusServiceUnavailable, "", detail)
+	p.retryAfter = "1"
+	writeProblem(w, p)
+}
+
 func refusalStatus(r *domain.Refusal) int {
 	switch {
 	case r.Code == domain.RefusedNotHolder || r.Code == domain.RefusedOutsidePaths:

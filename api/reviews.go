@@ -36,7 +36,7 @@ func (s *server) reviewRoutes() {
 	route(s, get("/v1/reviews", "list-reviews", "List the manager's queue"), s.listReviews)
 	route(s, post[decisionBody](s, "/v1/reviews/{id}/decision", "decide-review", "Decide a review, or complete a manual step", http.StatusOK), s.decideReview)
 	draft := get("/v1/reviews/{id}/draft", "get-draft", "Download a manual step's draft")
-	draft.Responses = map[string]*huma.Response{"200": rawResponse("The file", "*/*", huma.Schema{Type: huma.TypeString, Format: "binary"})}
+	draft.Responses = map[string]*huma.Response{"200": rawResponse("The file", "*/*", binary)}
 	route(s, draft, s.getDraft)
 }
 
@@ -68,8 +68,10 @@ func (s *server) getDraft(ctx context.Context, in *ByID) (*fileReply, error) {
 		return nil, err
 	}
 	file, content, err := s.Views.Draft(ctx, c, review)
-	return &fileReply{
-		Type: file.MediaType, Disposition: mime.FormatMediaType("attachment", map[string]string{"filename": file.Name}),
-		Policy: "sandbox", Body: content,
-	}, err
+	return download(file.Name, file.MediaType, content), err
+}
+
+// download keeps a browser from showing or running a file.
+func download(name, mediaType string, content []byte) *fileReply {
+	return &fileReply{Type: mediaType, Disposition: mime.FormatMediaType("attachment", map[string]string{"filename": name}), Policy: "sandbox", Body: content}
 }

@@ -38,6 +38,9 @@ var agentMoves = map[AgentStatus][]AgentStatus{
 	Draining:     {Failed, Terminated},
 }
 
+// ReplicaLost is why the agents inside a server are given up when another replica takes over.
+const ReplicaLost = "replica_lost"
+
 // AgentRegistered begins a life of an agent, and voids the leases of any earlier one.
 type AgentRegistered struct {
 	Role         string   `json:"role"`

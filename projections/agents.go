@@ -24,10 +24,10 @@ type RegisteredAgent struct {
 }
 
 var agents = listing[RegisteredAgent]{
-	from: "SELECT agent_id, role, capabilities, current_load, max_load, status FROM agents", column: "agent_id",
+	from: "SELECT agent_id, role, region, capabilities, current_load, max_load, status FROM agents", column: "agent_id",
 	scan: func(rows *sql.Rows, a *RegisteredAgent) error {
 		var capabilities string
-		err := rows.Scan(&a.ID, &a.Role, &capabilities, &a.CurrentLoad, &a.MaxLoad, &a.Status)
+		err := rows.Scan(&a.ID, &a.Role, &a.Region, &capabilities, &a.CurrentLoad, &a.MaxLoad, &a.Status)
 		a.Capabilities = strings.Fields(capabilities)
 		return err
 	},
@@ -82,9 +82,9 @@ func (u *update) agent(r *eventstore.Record, event domain.Event) {
 	case domain.TaskAssigned:
 		u.loads[e.Agent]++
 	case domain.AgentRegistered:
-		u.exec(`INSERT INTO agents VALUES ($1, $2, $3, 0, $4, $5) ON CONFLICT (agent_id)
-			DO UPDATE SET capabilities = excluded.capabilities, max_load = excluded.max_load, status = excluded.status`,
-			id, e.Role, strings.Join(e.Capabilities, " "), e.MaxLoad, domain.Provisioning)
+		u.exec(`INSERT INTO agents VALUES ($1, $2, $3, $4, 0, $5, $6) ON CONFLICT (agent_id)
+			DO UPDATE SET region = excluded.region, capabilities = excluded.capabilities, max_load = excluded.max_load, status = excluded.status`,
+			id, e.Role, e.Region, strings.Join(e.Capabilities, " "), e.MaxLoad, domain.Provisioning)
 	case domain.AgentMoved:
 		u.exec("UPDATE agents SET status = $1 WHERE agent_id = $2", e.To, id)
 	}

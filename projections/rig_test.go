@@ -133,7 +133,7 @@ func (r *rig) act(c domain.Case, stream domain.Stream, events []domain.Event) {
 	for act, more := (domain.Act{Stream: stream, Events: events}), true; more; {
 		r.write(act.Stream, c.Head(act.Stream), c.Workflow.ID, act.Events...)
 		c = r.load(c.Workflow.ID)
-		act, more = c.Lacks(r.now, func(domain.Lease) bool { return false })
+		act, more = c.Lacks(r.now, func(domain.Lease) domain.Loss { return domain.NotLost })
 	}
 }
 

@@ -51,7 +51,11 @@ func New(config Config) (agents.Role, error) {
 	if err != nil {
 		return agents.Role{}, err
 	}
-	return a.role(), nil
+	role := a.role()
+	if a.server != nil {
+		role.Probes = []agents.Probe{{Name: "SMTP", Run: a.server.check}}
+	}
+	return role, nil
 }
 
 func newAgent(config Config) (a *agent, err error) {

@@ -80,6 +80,20 @@ func (s *server) send(ctx context.Context, msg *gomail.Msg) error {
 	})
 }
 
+// check signs in, and sends nothing.
+func (s *server) check(ctx context.Context) error {
+	return s.guard.Do(ctx, func(ctx context.Context) error {
+		client, err := s.client(ctx)
+		if err == nil {
+			err = client.DialWithContext(ctx)
+		}
+		if err != nil {
+			return fmt.Errorf("check the host, port, tls, username and password in communications.smtp (%s)", s.redact(err))
+		}
+		return client.Close()
+	})
+}
+
 // client returns a client for one mail. The library heeds a context only while it dials, and leaves the
 // connection open after some errors, so the end of the guard's context closes it.
 func (s *server) client(ctx context.Context) (*gomail.Client, error) {

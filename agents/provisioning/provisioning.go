@@ -12,6 +12,7 @@ import (
 	"github.com/usher-onboarding/usher/agents"
 	"github.com/usher-onboarding/usher/domain/message"
 	"github.com/usher-onboarding/usher/domain/onboarding"
+	"github.com/usher-onboarding/usher/internal/guard"
 )
 
 // Config names the systems to provision. A connector is configured when its URL is set.
@@ -56,6 +57,7 @@ func New(config Config) (agents.Role, error) {
 			onboarding.CanGrantAccess:     skill(part{onboarding.PartAccounts, a.grant}, part{onboarding.PartWorkspace, w.activate}),
 			onboarding.CanRevokeAccess:    skill(part{onboarding.PartWorkspace, w.suspend}, part{onboarding.PartAccounts, a.revoke}),
 		},
+		Probes: probes(scim, workspace),
 		Breakers: func() (breakers []message.Breaker) {
 			for _, s := range []*service{scim, workspace} {
 				if s != nil {
@@ -65,6 +67,22 @@ func New(config Config) (agents.Role, error) {
 			return breakers
 		},
 	}, nil
+}
+
+func probes(scim, workspace *service) (list []agents.Probe) {
+	if scim != nil {
+		list = append(list, agents.Probe{Name: "SCIM", Run: func(ctx context.Context) error {
+			_, err := scimClient{scim}.byKey(ctx, "usher-doctor")
+			return guard.Advise(err, "provisioning.scim.url")
+		}})
+	}
+	if workspace != nil {
+		list = append(list, agents.Probe{Name: "workspace API", Run: func(ctx context.Context) error {
+			_, err := workspaceClient{workspace}.find(ctx, "usher-doctor")
+			return guard.Advise(err, "provisioning.workspace.url")
+		}})
+	}
+	return list
 }
 
 // part is what a skill does in one system.

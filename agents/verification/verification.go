@@ -9,6 +9,7 @@ import (
 	"github.com/usher-onboarding/usher/agents"
 	"github.com/usher-onboarding/usher/domain/message"
 	"github.com/usher-onboarding/usher/domain/onboarding"
+	"github.com/usher-onboarding/usher/internal/guard"
 )
 
 // Config holds the registries that Verification may ask. With none, it reports its checks as not run.
@@ -29,6 +30,10 @@ func New(config Config) (agents.Role, error) {
 	}}
 	if registry != nil {
 		role.Breakers = func() []message.Breaker { return []message.Breaker{registry.guard.State()} }
+		role.Probes = []agents.Probe{{Name: "Companies House", Run: func(ctx context.Context) error {
+			_, _, err := registry.fetch(ctx, "00000000") // that there is no such company is an answer too
+			return guard.Advise(err, settingPrefix+"url")
+		}}}
 	}
 	return role, nil
 }

@@ -14,7 +14,10 @@ import (
 )
 
 func agentCommand() *cobra.Command {
-	var process app.AgentProcess
+	var (
+		process app.AgentProcess
+		region  string
+	)
 	roles := strings.Join(config.Roles, ", ")
 	cmd := &cobra.Command{
 		Use:     "agent --role ROLE",
@@ -31,6 +34,7 @@ func agentCommand() *cobra.Command {
 			if cfg.Token = cmp.Or(cfg.Token, cfg.AdminToken); cfg.Token == "" {
 				return errors.New("set USHER_TOKEN to a token from: usher token create NAME --agent-role " + process.Role)
 			}
+			cfg.Agents.Region = cmp.Or(region, cfg.Agents.Region)
 			return app.RunAgent(cmd.Context(), cfg, process, logger(cmd))
 		}),
 	}
@@ -39,6 +43,7 @@ func agentCommand() *cobra.Command {
 	flags.StringVar(&process.ID, "id", "", "the agent's id; with a fixed one, a restart frees its tasks at once (default ROLE-RANDOM)")
 	flags.StringVar(&process.Listen, "listen", "127.0.0.1:0", "the address on which to serve /health")
 	flags.StringVar(&process.HealthURL, "health-url", "", "how the server reaches /health (default: at that address)")
+	flags.StringVar(&region, "region", "", "the AWS region of the agent's queues (default: the server's home region)")
 	flags.String("server", config.Default().Server, "the server to work for")
 	return cmd
 }

@@ -68,6 +68,7 @@ func benchCommand() *cobra.Command {
 	}
 	cmd.Flags().IntVarP(&opts.InFlight, "concurrency", "c", 50, "workflows in flight")
 	cmd.Flags().DurationVarP(&opts.Duration, "time", "t", 8*time.Second, "how long new workflows are started")
+	cmd.Flags().StringVar(&opts.Database, "database", "", "measure on this PostgreSQL database, which must hold nothing but earlier runs")
 	cmd.Flags().StringVar(&profile, "profile", "", "write a CPU profile to this file")
 	return cmd
 }

@@ -59,10 +59,9 @@ func check(cmd *cobra.Command, args []string) (summary string, err error) {
 	if err != nil {
 		return "", err
 	}
-	for _, role := range config.Roles {
-		if _, err := app.BuiltInRole(role, cfg); err != nil {
-			return "", err
-		}
+	cfg.Sandbox, cfg.Agents.Roles = false, config.Roles
+	if err := app.CheckRoles(cfg); err != nil {
+		return "", err
 	}
 	hashes := rules.Hashes()
 	return fmt.Sprintf("No faults: %d steps and %d roles; playbook %.12s, policy %.12s", len(rules.Playbook.Steps), len(rules.Playbook.Roles), hashes[0], hashes[1]), nil

@@ -58,7 +58,8 @@ func run(work func(cmd *cobra.Command, cfg config.Config, args []string) error) 
 
 func rootCommand() *cobra.Command {
 	root := group("usher", "Take business clients from application to welcome, and replay how",
-		demoCommand(), serveCommand(), agentCommand(), replayCommand(), projectionsCommand(), checkCommand(), tokenCommand(), benchCommand())
+		demoCommand(), serveCommand(), agentCommand(), replayCommand(), projectionsCommand(), checkCommand(), tokenCommand(), benchCommand(),
+		doctorCommand(), healthCommand(), backupCommand(), restoreCommand(), logCommand())
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.PersistentFlags().String("config", "", "the settings file (default "+config.DefaultFile+", if it exists)")
 	return root
@@ -76,7 +77,7 @@ func settings(cmd *cobra.Command) (config.Config, error) {
 	flags := cmd.Flags()
 	cfg, err := config.Load(flags.Lookup("config").Value.String(), os.Getenv)
 	for name, setting := range map[string]*string{
-		"data": &cfg.Data, "listen": &cfg.Listen, "playbook": &cfg.Playbook, "policy": &cfg.Policy, "server": &cfg.Server,
+		"data": &cfg.Data, "database": &cfg.Database, "listen": &cfg.Listen, "playbook": &cfg.Playbook, "policy": &cfg.Policy, "server": &cfg.Server,
 	} {
 		if flags.Changed(name) {
 			*setting = flags.Lookup(name).Value.String()
@@ -90,6 +91,11 @@ func settings(cmd *cobra.Command) (config.Config, error) {
 
 func dataFlag(cmd *cobra.Command) {
 	cmd.Flags().String("data", config.Default().Data, "the data folder")
+}
+
+func storageFlags(cmd *cobra.Command) {
+	dataFlag(cmd)
+	cmd.Flags().String("database", "", "a postgres:// URL, in place of the data folder's SQLite")
 }
 
 func rulesFlags(cmd *cobra.Command) {

@@ -42,7 +42,7 @@ func replayCommand() *cobra.Command {
 	}
 	asJSON := jsonFlag(cmd)
 	cmd.RunE = run(func(cmd *cobra.Command, cfg config.Config, args []string) (err error) {
-		storage, err := app.OpenStorage(cmd.Context(), cfg.Data, app.Read)
+		storage, err := app.OpenStorage(cmd.Context(), cfg, app.Read)
 		if err != nil {
 			return err
 		}
@@ -52,7 +52,7 @@ func replayCommand() *cobra.Command {
 		}
 		return replayOne(cmd, storage.Journal, domain.WorkflowID(args[0]), at, *asJSON)
 	})
-	dataFlag(cmd)
+	storageFlags(cmd)
 	cmd.Flags().BoolVar(&all, "all", false, "replay every onboarding, and check every record")
 	cmd.Flags().IntVar(&at, "at", 0, "stop after this event, and print the state there")
 	return cmd
@@ -68,7 +68,7 @@ func replayOne(cmd *cobra.Command, journal *eventstore.Journal, id domain.Workfl
 	result, err := projections.Replay(cmd.Context(), journal, id, opts)
 	switch _ = table.Flush(); {
 	case errors.Is(err, domain.ErrNotFound):
-		return fmt.Errorf("this data folder has no onboarding %q", id)
+		return fmt.Errorf("this log has no onboarding %q", id)
 	case err != nil:
 		return err
 	case result.Divergence == nil && at > result.Events:

@@ -29,7 +29,7 @@ func serveCommand() *cobra.Command {
 			return errors.Join(server.Run(cmd.Context()), server.Close())
 		}),
 	}
-	dataFlag(cmd)
+	storageFlags(cmd)
 	rulesFlags(cmd)
 	cmd.Flags().String("listen", config.Default().Listen, "the address to listen on")
 	cmd.Flags().Bool("sandbox", false, "point every connector at local test servers")

@@ -22,7 +22,7 @@ func tokenCommand() *cobra.Command {
 		}),
 	}}
 	for _, cmd := range commands {
-		dataFlag(cmd)
+		storageFlags(cmd)
 	}
 	return group("token", "Make and revoke bearer tokens", commands...)
 }

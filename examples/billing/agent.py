@@ -36,19 +36,20 @@ class Health(http.server.BaseHTTPRequestHandler):
 
 health = http.server.ThreadingHTTPServer(("127.0.0.1", 0), Health)
 threading.Thread(target=health.serve_forever, daemon=True).start()
-registered = False
+life = None
 while True:
     try:
-        if not registered:
-            post("", {"agent_id": AGENT, "role": "billing", "capabilities": ["open_billing_account"], "max_load": 1,
-                      "health_url": f"http://127.0.0.1:{health.server_port}/health"})
-            registered = True
-        if assignment := post(f"/{AGENT}/next?wait=20"):
+        if not life:
+            life = json.loads(post("", {"agent_id": AGENT, "role": "billing", "capabilities": ["open_billing_account"], "max_load": 1,
+                                        "health_url": f"http://127.0.0.1:{health.server_port}/health"}))["incarnation"]
+        if assignment := post(f"/{AGENT}/next?wait=20&incarnation={life}"):
             post(f"/{AGENT}/reports", answer(assignment))
     except (OSError, http.client.HTTPException) as error:
         status = getattr(error, "code", None)
-        print(error, error.read().decode() if status else "", file=sys.stderr)
-        if status == 401:
+        problem = error.read().decode() if status else ""
+        print(error, problem, file=sys.stderr)
+        if status == 401 or '"code":"replaced"' in problem:
             sys.exit(1)
-        registered = registered and status not in (404, 409)  # the server has given this agent up
+        if status == 404 or '"code":"not_registered"' in problem:  # the server has given this agent up
+            life = None
         time.sleep(1)

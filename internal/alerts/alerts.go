@@ -3,14 +3,10 @@
 package alerts
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
-	"net/http"
-	"net/url"
 	"sync"
 	"time"
 
@@ -21,11 +17,11 @@ import (
 )
 
 const (
-	logReader, webhookReader = "alerts", "alerts-webhook"
 	// saveEvery bounds how many quiet records a restart reads again.
 	saveEvery  = 20_000
 	firstPause = 2 * time.Second
 	maxPause   = time.Minute
+	deadLetter = "dead_letter"
 )
 
 // Alert holds no personal data.
@@ -35,45 +31,63 @@ type Alert struct {
 	Kind         string            `json:"kind"`
 	Time         time.Time         `json:"time"`
 	OnboardingID domain.WorkflowID `json:"onboarding_id,omitempty"`
+	TaskID       domain.TaskID     `json:"task_id,omitempty"`
 	// Text is the member that chat webhooks show.
 	Text string `json:"text"`
 }
 
-// Sender sends the alerts of one log.
-type Sender struct {
-	store   eventstore.Store
-	db      *sqldb.DB
-	webhook string
-	guard   *guard.Guard
-	log     *slog.Logger
+// Sink sends one alert somewhere.
+type Sink func(context.Context, Alert) error
+
+// Sinks are the places beside the server's log to which alerts go. Any may be nil.
+type Sinks struct {
+	Webhook, Topic Sink
+	// DeadLetters is given only the alerts of dead letters.
+	DeadLetters Sink
 }
 
-// New returns a sender that keeps its checkpoint in db. With no webhook it only writes to the log.
-func New(store eventstore.Store, db *sqldb.DB, webhook string, log *slog.Logger) (*Sender, error) {
-	if u, err := url.Parse(webhook); webhook != "" && (err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https") {
-		return nil, errors.New("alerts.webhook_url must start with http:// or https://")
+// Sender sends the alerts of one log.
+type Sender struct {
+	store eventstore.Store
+	db    *sqldb.DB
+	sinks Sinks
+	log   *slog.Logger
+}
+
+// New returns a sender that keeps its checkpoints in db.
+func New(store eventstore.Store, db *sqldb.DB, sinks Sinks, log *slog.Logger) *Sender {
+	if queue := sinks.DeadLetters; queue != nil {
+		sinks.DeadLetters = func(ctx context.Context, a Alert) error {
+			if a.Kind != deadLetter {
+				return nil
+			}
+			return queue(ctx, a)
+		}
 	}
-	return &Sender{store: store, db: db, webhook: webhook, guard: guard.New("alerts", guard.Limits{}), log: log}, nil
+	return &Sender{store: store, db: db, sinks: sinks, log: log}
 }
 
 // reader follows the log for one destination.
 type reader struct {
 	// checkpoints holds its own first, and then any that it moves along.
 	checkpoints []string
-	send        func(context.Context, Alert) error
+	send        Sink
 }
 
-// Run sends alerts, in order, until the context ends. A webhook that fails keeps none from the server's log.
+// Run sends alerts, in order, until the context ends. A sink that fails holds up no other.
 func (s *Sender) Run(ctx context.Context) {
-	if s.webhook == "" {
-		// The webhook's checkpoint keeps up, so that one set later is not sent all of history.
-		s.run(ctx, reader{[]string{logReader, webhookReader}, s.note})
-		return
-	}
 	var wg sync.WaitGroup
-	wg.Go(func() { s.run(ctx, reader{[]string{logReader}, s.note}) })
-	s.run(ctx, reader{[]string{webhookReader}, s.post})
-	wg.Wait()
+	defer wg.Wait()
+	own := reader{[]string{"alerts"}, s.note}
+	for name, sink := range map[string]Sink{"alerts-webhook": s.sinks.Webhook, "alerts-topic": s.sinks.Topic, "alerts-dead-letters": s.sinks.DeadLetters} {
+		if sink == nil {
+			// Its checkpoint keeps up, so that a sink that is set later is not sent all of history.
+			own.checkpoints = append(own.checkpoints, name)
+		} else {
+			wg.Go(func() { s.run(ctx, reader{[]string{name}, sink}) })
+		}
+	}
+	s.run(ctx, own)
 }
 
 func (s *Sender) run(ctx context.Context, r reader) {
@@ -156,13 +170,14 @@ func alertFor(r *eventstore.Record) (Alert, bool) {
 	a := Alert{ID: r.ID, Time: r.Time, OnboardingID: r.Workflow}
 	switch _, id := r.Stream.Split(); e := event.(type) {
 	case domain.TaskDeadLettered:
-		a.Kind, a.Text = "dead_letter", fmt.Sprintf("Task %s was dead-lettered after %d failed attempts (%s).", id, e.Failures, e.Code)
+		a.TaskID = domain.TaskID(id)
+		a.Kind, a.Text = deadLetter, fmt.Sprintf("Task %s was dead-lettered after %d failed attempts (%s).", id, e.Failures, e.Code)
 	case domain.SLABreached:
 		a.Kind, a.Text = "sla_breached", fmt.Sprintf("Onboarding %s has missed its deadline for stage %s.", id, e.Stage)
 	case domain.StreamParked:
 		a.Kind, a.Text = "stream_parked", fmt.Sprintf("Stream %s is parked at event %d (%s).", e.Stream, e.Version, e.Reason)
 	case domain.AgentMoved:
-		if e.To == domain.Failed {
+		if e.To == domain.Failed && e.Reason != domain.ReplicaLost {
 			a.Kind, a.Text = "agent_failed", fmt.Sprintf("Agent %s has failed its health checks, and its tasks go to others.", id)
 		}
 	}
@@ -172,21 +187,4 @@ func alertFor(r *eventstore.Record) (Alert, bool) {
 func (s *Sender) note(_ context.Context, a Alert) error {
 	s.log.Warn("alert", "kind", a.Kind, "text", a.Text)
 	return nil
-}
-
-func (s *Sender) post(ctx context.Context, a Alert) error {
-	body, err := json.Marshal(a)
-	if err != nil {
-		return err
-	}
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, s.webhook, bytes.NewReader(body))
-	if err != nil {
-		return err
-	}
-	req.Header.Set("Content-Type", "application/json")
-	reply, err := s.guard.HTTP(req)
-	if err == nil && reply.Status >= http.StatusMultipleChoices {
-		return fmt.Errorf("the webhook answered %d: check alerts.webhook_url", reply.Status)
-	}
-	return err
 }

@@ -88,8 +88,9 @@ func (r *rig) seen() (tried, taken []Alert) {
 
 // start runs a sender until the function that it returns is called.
 func (r *rig) start(webhook string) (stop func()) {
-	sender, err := New(r.journal, r.db, webhook, slog.New(slog.NewTextHandler(&r.log, nil)))
+	sink, err := Webhook(webhook)
 	require.NoError(r, err)
+	sender := New(r.journal, r.db, Sinks{Webhook: sink}, slog.New(slog.NewTextHandler(&r.log, nil)))
 	ctx, cancel := context.WithCancel(r.Context())
 	var wg sync.WaitGroup
 	wg.Go(func() { sender.Run(ctx) })
@@ -196,7 +197,7 @@ func TestANewWebhookIsNotSentHistory(t *testing.T) {
 
 func TestALogRestoredBehindTheCheckpoint(t *testing.T) {
 	withRig(t, func(r *rig) {
-		_, err := r.db.Writer.Exec("INSERT INTO checkpoints VALUES ($1, '0000000000009999')", webhookReader)
+		_, err := r.db.Writer.Exec("INSERT INTO checkpoints VALUES ($1, '0000000000009999')", "alerts-webhook")
 		require.NoError(r, err)
 		r.answer(http.StatusBadGateway)
 		defer r.start(r.url)()
@@ -209,7 +210,7 @@ func TestALogRestoredBehindTheCheckpoint(t *testing.T) {
 
 func TestAWebhookNeedsAWholeAddress(t *testing.T) {
 	for _, bad := range []string{"hooks.example/secret", "ftp://hooks.example/secret", "https:///secret", " https://hooks.example/secret"} {
-		_, err := New(nil, nil, bad, slog.Default())
+		_, err := Webhook(bad)
 		require.EqualError(t, err, "alerts.webhook_url must start with http:// or https://")
 	}
 }

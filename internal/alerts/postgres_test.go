@@ -22,10 +22,9 @@ func TestCheckpointOnPostgres(t *testing.T) {
 	db, err := sqldb.OpenPostgres(ctx, url, sqldb.Keys)
 	require.NoError(t, err)
 	defer db.Close()
-	sender, err := New(log, db, "", slog.New(slog.DiscardHandler))
-	require.NoError(t, err)
+	sender := New(log, db, Sinks{}, slog.New(slog.DiscardHandler))
 
-	r := reader{checkpoints: []string{logReader}}
+	r := reader{checkpoints: []string{"alerts"}}
 	for _, stream := range []domain.Stream{"a", "b"} {
 		require.NoError(t, log.Append(ctx, eventstore.Append{Stream: stream, Records: []eventstore.Record{{Stream: stream, Version: 1, Time: time.Now()}}}))
 		head, err := log.Head(ctx)

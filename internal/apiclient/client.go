@@ -12,7 +12,7 @@ import (
 	"strings"
 )
 
-const maxReplyBytes = 64 << 20
+const maxReplyBytes = 256 << 20
 
 // Client holds a server's address and a token.
 type Client struct {
@@ -47,14 +47,20 @@ func Status(err error) int {
 	return 0
 }
 
+// Header is one header of a request.
+type Header struct{ Name, Value string }
+
 // Do sends a request, and returns the body of a 2xx answer.
-func (c *Client) Do(ctx context.Context, method, path string, body []byte) ([]byte, error) {
+func (c *Client) Do(ctx context.Context, method, path string, body []byte, headers ...Header) ([]byte, error) {
 	req, err := http.NewRequestWithContext(ctx, method, c.url+path, bytes.NewReader(body))
 	if err != nil {
 		return nil, err
 	}
 	req.Header.Set("Authorization", "Bearer "+c.token)
 	req.Header.Set("Content-Type", "application/json")
+	for _, h := range headers {
+		req.Header.Set(h.Name, h.Value)
+	}
 	res, err := c.http.Do(req)
 	if err != nil {
 		return nil, err
@@ -72,7 +78,7 @@ func (c *Client) Do(ctx context.Context, method, path string, body []byte) ([]by
 
 // Get reads a resource.
 func Get[T any](ctx context.Context, c *Client, path string) (T, error) {
-	return decode[T](c.Do(ctx, http.MethodGet, path, nil))
+	return Decode[T](c.Do(ctx, http.MethodGet, path, nil))
 }
 
 // Post sends a command.
@@ -81,10 +87,11 @@ func Post[T, B any](ctx context.Context, c *Client, path string, body B) (value 
 	if err != nil {
 		return value, err
 	}
-	return decode[T](c.Do(ctx, http.MethodPost, path, text))
+	return Decode[T](c.Do(ctx, http.MethodPost, path, text))
 }
 
-func decode[T any](body []byte, err error) (value T, _ error) {
+// Decode reads the answer that Do returns.
+func Decode[T any](body []byte, err error) (value T, _ error) {
 	if err == nil && len(body) > 0 {
 		err = json.Unmarshal(body, &value)
 	}

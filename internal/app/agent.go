@@ -12,6 +12,8 @@ import (
 	"strings"
 	"sync"
 
+	watermill "github.com/ThreeDotsLabs/watermill/message"
+
 	"github.com/usher-onboarding/usher/agents"
 	"github.com/usher-onboarding/usher/internal/apiclient"
 	"github.com/usher-onboarding/usher/internal/config"
@@ -29,17 +31,28 @@ type AgentProcess struct {
 }
 
 // RunAgent works for the server that the settings name, until the context ends, and then drains.
-func RunAgent(ctx context.Context, cfg config.Config, p AgentProcess, log *slog.Logger) error {
+func RunAgent(ctx context.Context, cfg config.Config, p AgentProcess, log *slog.Logger) (err error) {
+	var cs closers
+	defer func() { err = errors.Join(err, cs.Close()) }()
 	client := apiclient.New(cfg.Server, cfg.Token)
-	switch endpoints, err := apiclient.Get[sandbox.Endpoints](ctx, client, "/sandbox/endpoints"); {
-	case err == nil:
-		cfg = inSandbox(cfg, endpoints)
-	case apiclient.Status(err) != http.StatusNotFound:
-		return fmt.Errorf("reach the server (check --server and USHER_TOKEN): %w", err)
+	if cfg, err = followSandbox(ctx, client, cfg); err != nil {
+		return err
 	}
-	role, err := BuiltInRole(p.Role, cfg)
+	role, err := builtInRole(p.Role, cfg, &cs)
 	if err != nil {
 		return err
+	}
+	link := transport.NewHTTP(client, log)
+	cs = append(cs, link.Close)
+	var queues interface {
+		watermill.Publisher
+		watermill.Subscriber
+	} = link
+	if cfg.Messages == config.OverSQS {
+		queues, err = openSQS(ctx, cfg, log)
+		if err := keep(&cs, queues, err); err != nil {
+			return err
+		}
 	}
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", p.Listen)
 	if err != nil {
@@ -49,12 +62,14 @@ func RunAgent(ctx context.Context, cfg config.Config, p AgentProcess, log *slog.
 		p.ID = p.Role + "-" + strings.ToLower(rand.Text()[:6])
 	}
 	if p.HealthURL == "" {
-		p.HealthURL = "http://" + listener.Addr().String() + "/health"
+		if p.HealthURL, err = reachableAt(listener); err != nil {
+			return errors.Join(err, listener.Close())
+		}
+		p.HealthURL += "/health"
 	}
-	link := transport.NewHTTP(client, log)
 	agent := agents.New(agents.Config{
-		ID: p.ID, Role: role, MaxLoad: cfg.Agents.MaxLoad, HealthURL: p.HealthURL, DrainTimeout: cfg.Agents.DrainTimeout,
-		Registry: link, Publisher: link, Subscriber: link, Log: log,
+		ID: p.ID, Role: role, MaxLoad: cfg.Agents.MaxLoad, HealthURL: p.HealthURL, Region: cfg.Agents.Region, DrainTimeout: cfg.Agents.DrainTimeout,
+		Registry: link, Files: link, Publisher: queues, Subscriber: queues, Log: log,
 	})
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /health", func(w http.ResponseWriter, _ *http.Request) {
@@ -69,5 +84,19 @@ func RunAgent(ctx context.Context, cfg config.Config, p AgentProcess, log *slog.
 		log.Info("the agent has registered", "agent", p.ID, "listen", listener.Addr().String(), "health_url", p.HealthURL)
 		err = agent.Run(ctx)
 	}
-	return errors.Join(err, link.Close(), health.Close())
+	return errors.Join(err, health.Close())
+}
+
+// followSandbox points the connectors at the server's sandbox, if it is one.
+func followSandbox(ctx context.Context, client *apiclient.Client, cfg config.Config) (config.Config, error) {
+	for {
+		switch endpoints, err := apiclient.Get[sandbox.Endpoints](ctx, client, "/sandbox/endpoints"); {
+		case err == nil:
+			return inSandbox(cfg, endpoints), nil
+		case apiclient.Status(err) == http.StatusNotFound:
+			return cfg, nil
+		case apiclient.Status(err) != http.StatusServiceUnavailable || !pause(ctx, registerRetry):
+			return cfg, fmt.Errorf("reach the server (check --server and USHER_TOKEN): %w", err)
+		}
+	}
 }

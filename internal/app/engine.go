@@ -2,121 +2,101 @@ package app
 
 import (
 	"context"
-	"encoding/json"
-	"fmt"
-	"io"
+	"errors"
 	"log/slog"
-	"net/http"
+	"os"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/usher-onboarding/usher/agents"
 	"github.com/usher-onboarding/usher/commands"
 	"github.com/usher-onboarding/usher/domain"
-	"github.com/usher-onboarding/usher/domain/message"
-	"github.com/usher-onboarding/usher/internal/alerts"
 	"github.com/usher-onboarding/usher/internal/config"
-	"github.com/usher-onboarding/usher/internal/transport"
+	"github.com/usher-onboarding/usher/internal/leadership"
 )
 
-// Engine is the control plane with the agents that run inside it.
+// Engine is one replica of the control plane, with the agents that run inside it while it leads.
 type Engine struct {
 	*Storage
 	Commands *commands.Service
 
-	agents    map[domain.AgentID]*agents.Agent
-	transport *transport.Local
-	alerts    *alerts.Sender
-	log       *slog.Logger
+	cfg      config.Config
+	staff    Staff
+	election election
+	messages messages
+	// regionsDown had no queue of reports at the start.
+	regionsDown []string
+	outlets     outlets
+	inside      insiders
+	// staffed is set while this replica leads and its agents have registered.
+	staffed atomic.Bool
+	log     *slog.Logger
 }
 
-// NewEngine joins the parts, and registers an instance of each role as often as the settings say. Registering comes
-// before the control loop starts, so that the leases of the process before this one are void from its first turn.
-func NewEngine(ctx context.Context, storage *Storage, cfg config.Config, rules *domain.Rules, roles []agents.Role, log *slog.Logger) (*Engine, error) {
-	e := &Engine{Storage: storage, agents: map[domain.AgentID]*agents.Agent{}, transport: transport.NewLocal(), log: log}
-	e.Commands = commands.New(commands.Config{
-		Journal: storage.Journal, Publisher: e.transport, Subscriber: e.transport, OpenWork: storage.Views, Onboarding: rules,
-		Probe: e.probe, HealthInterval: cfg.Agents.HealthInterval, MaxBacklog: cfg.MaxBacklog, Log: log,
-	})
+// Staff makes the roles for one term, with whatever they need. release is called when their agents have ended.
+type Staff func(term context.Context) (roles []agents.Role, release func() error, err error)
+
+// election chooses the replica that dispatches.
+type election interface {
+	Run(ctx context.Context, lead func(term context.Context, held func() bool))
+	Leader() (address string, mine bool)
+}
+
+// unopposed is the election of a server that has locked its data folder.
+type unopposed struct{}
+
+func (unopposed) Leader() (string, bool) { return "", true }
+
+func (unopposed) Run(ctx context.Context, lead func(context.Context, func() bool)) {
+	lead(context.WithoutCancel(ctx), func() bool { return true })
+}
+
+// NewEngine joins the parts. Other replicas reach this one at cfg.Advertise.
+func NewEngine(ctx context.Context, storage *Storage, cfg config.Config, rules *domain.Rules, staff Staff, log *slog.Logger) (*Engine, error) {
+	e := &Engine{Storage: storage, cfg: cfg, staff: staff, election: unopposed{}, log: log}
+	if cfg.Database != "" {
+		host, _ := os.Hostname() // it only labels the lease
+		e.election = leadership.New(storage.Operations, host, cfg.Advertise, log)
+	}
 	var err error
-	if e.alerts, err = alerts.New(storage.Journal, storage.Operations, cfg.Alerts.WebhookURL, log); err != nil {
+	if e.messages, err = openMessages(ctx, cfg, log); err != nil {
 		return nil, err
 	}
-	var registering errgroup.Group
-	for _, role := range roles {
-		for n := 1; n <= cfg.Agents.Instances; n++ {
-			id := fmt.Sprintf("%s-%03d", role.Name, n)
-			agent := agents.New(agents.Config{
-				ID: id, Role: role, MaxLoad: cfg.Agents.MaxLoad, DrainTimeout: cfg.Agents.DrainTimeout,
-				Registry: e.Commands, Publisher: e.transport, Subscriber: e.transport, Log: log,
-			})
-			e.agents[domain.AgentID(id)] = agent
-			registering.Go(func() error { return agent.Register(ctx) })
-		}
+	if e.regionsDown, err = e.messages.openReports(ctx, e.messages.regions); err == nil {
+		e.outlets, err = openOutlets(ctx, cfg, storage, e.messages, log)
 	}
-	return e, registering.Wait()
+	if err != nil {
+		return nil, errors.Join(err, e.messages.Close())
+	}
+	e.Commands = commands.New(commands.Config{
+		Journal: storage.Journal, OpenWork: storage.Views, Onboarding: rules,
+		Publisher: e.messages, Subscriber: e.messages, Queues: e.messages,
+		DeadLetters: e.messages.deadLetters, Regions: e.messages.regions, Receivers: e.messages.receivers, Roster: e.outlets.roster(),
+		Probe: e.probe, HealthInterval: cfg.Agents.HealthInterval, MaxBacklog: cfg.MaxBacklog, Log: log,
+	})
+	return e, nil
 }
 
 // Run works until the context ends. The agents then drain while the control plane is still there to hear them.
 func (e *Engine) Run(ctx context.Context) error {
 	core, stopCore := context.WithCancel(context.WithoutCancel(ctx))
 	defer stopCore()
-	workers, ctx := errgroup.WithContext(ctx)
-	work, stopWork := context.WithCancel(ctx)
-	defer stopWork()
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
 	var control errgroup.Group
 	control.Go(func() error {
-		defer stopWork()
+		defer stop()
 		return e.Commands.Run(core)
 	})
 	control.Go(func() error { e.Views.Run(core, e.log); return nil })
-	control.Go(func() error { e.alerts.Run(core); return nil })
+	control.Go(func() error { e.messages.awaitRegions(core, e.regionsDown); return nil })
+	var err error
 	select {
 	case <-e.Commands.Ready():
-		for _, agent := range e.agents {
-			workers.Go(func() error { return agent.Run(work) })
-		}
-	case <-work.Done():
+		e.election.Run(ctx, func(term context.Context, held func() bool) { err = e.lead(ctx, term, held) })
+	case <-ctx.Done():
 	}
-	<-work.Done()
-	workErr := workers.Wait()
 	stopCore()
-	err := control.Wait()
-	_ = e.transport.Close() // it cannot fail
-	if err != nil {
-		return err
-	}
-	return workErr
-}
-
-// healthClient follows no redirects and uses no proxy: an agent answers for itself.
-var healthClient = &http.Client{
-	Transport:     &http.Transport{DisableKeepAlives: true},
-	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-}
-
-func (e *Engine) probe(ctx context.Context, agent domain.Agent) (health message.Health, err error) {
-	if agent.HealthURL == "" {
-		if inside := e.agents[agent.ID]; inside != nil {
-			return inside.Health(), nil
-		}
-		return health, commands.ErrAgentGone // it ran inside an earlier server, under other settings
-	}
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, agent.HealthURL, nil)
-	if err != nil {
-		return health, err
-	}
-	res, err := healthClient.Do(req)
-	if err != nil {
-		return health, err
-	}
-	defer res.Body.Close()
-	if res.StatusCode != http.StatusOK {
-		return health, fmt.Errorf("its health check answered %s", res.Status)
-	}
-	const maxHealthBytes = 64 << 10
-	if json.NewDecoder(io.LimitReader(res.Body, maxHealthBytes)).Decode(&health) != nil {
-		health = message.Health{} // a bare 200 is healthy too
-	}
-	return health, nil
+	return errors.Join(control.Wait(), err, e.messages.Close())
 }

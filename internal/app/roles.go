@@ -2,8 +2,13 @@ package app
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"fmt"
+	"net/http"
+	"path/filepath"
 	"strings"
+	"sync/atomic"
 
 	"github.com/usher-onboarding/usher/agents"
 	"github.com/usher-onboarding/usher/agents/communications"
@@ -13,10 +18,11 @@ import (
 	"github.com/usher-onboarding/usher/domain/onboarding"
 	"github.com/usher-onboarding/usher/internal/config"
 	"github.com/usher-onboarding/usher/internal/sandbox"
+	"github.com/usher-onboarding/usher/internal/sqldb"
 )
 
-// BuiltInRole returns a built-in role with its connectors. It contacts nothing.
-func BuiltInRole(name string, cfg config.Config) (agents.Role, error) {
+// builtInRole returns a built-in role with its connectors. It contacts nothing, and adds to cs what must be closed.
+func builtInRole(name string, cfg config.Config, _ *closers) (agents.Role, error) {
 	switch name {
 	case onboarding.RoleIntake:
 		return intake.New(), nil
@@ -28,6 +34,65 @@ func BuiltInRole(name string, cfg config.Config) (agents.Role, error) {
 		return communications.New(cfg.Communications)
 	}
 	return agents.Role{}, fmt.Errorf("the built-in roles are %s", strings.Join(config.Roles, ", "))
+}
+
+func builtInRoles(cfg config.Config, cs *closers) (roles []agents.Role, err error) {
+	for _, name := range cfg.Agents.Roles {
+		role, err := builtInRole(name, cfg, cs)
+		if err != nil {
+			return nil, err
+		}
+		roles = append(roles, role)
+	}
+	return roles, nil
+}
+
+// CheckRoles returns what is wrong with the settings of the roles that run inside the server. It contacts nothing.
+func CheckRoles(cfg config.Config) error {
+	if cfg.Sandbox {
+		const nowhere = "http://127.0.0.1:1"
+		cfg = inSandbox(cfg, sandbox.Endpoints{
+			RegistryURL: nowhere, RegistryKey: "key", SCIMURL: nowhere, SCIMToken: "token", WorkspaceURL: nowhere, WorkspaceToken: "token",
+			SMTPHost: "127.0.0.1", SMTPPort: 1,
+		})
+	}
+	var cs closers
+	_, err := builtInRoles(cfg, &cs)
+	return errors.Join(err, cs.Close())
+}
+
+// builtIns is the Staff of a server. In a sandbox it runs the sandbox's servers too, and serves their routes.
+type builtIns struct {
+	cfg        config.Config
+	operations *sqldb.DB
+	routes     atomic.Pointer[http.Handler]
+}
+
+func (b *builtIns) start(term context.Context) (roles []agents.Role, release func() error, err error) {
+	var cs closers
+	cfg := b.cfg
+	if cfg.Sandbox {
+		var box *sandbox.Sandbox
+		if cfg.Database != "" {
+			box, err = sandbox.StartShared(term, b.operations)
+		} else {
+			box, err = sandbox.Start(filepath.Join(cfg.Data, sandboxDir))
+		}
+		if err := keep(&cs, box, err); err != nil {
+			return nil, nil, err
+		}
+		cfg = inSandbox(cfg, box.Endpoints())
+		b.routes.Store(new(box.Handler()))
+	}
+	if roles, err = builtInRoles(cfg, &cs); err != nil {
+		return nil, nil, errors.Join(err, cs.Close())
+	}
+	return roles, cs.Close, nil
+}
+
+// ServeHTTP is reached only through the relay, which waits for a term to begin.
+func (b *builtIns) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	(*b.routes.Load()).ServeHTTP(w, r)
 }
 
 // inSandbox points every connector at the sandbox, whatever the settings say, so that a rehearsal can never reach a

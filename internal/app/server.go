@@ -2,24 +2,19 @@ package app
 
 import (
 	"context"
-	"crypto/sha256"
-	"crypto/subtle"
 	"errors"
 	"fmt"
 	"log/slog"
+	"math"
 	"net"
 	"net/http"
-	"path/filepath"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/usher-onboarding/usher/agents"
 	"github.com/usher-onboarding/usher/api"
 	"github.com/usher-onboarding/usher/internal/config"
 	"github.com/usher-onboarding/usher/internal/rulebook"
-	"github.com/usher-onboarding/usher/internal/sandbox"
-	"github.com/usher-onboarding/usher/internal/tokens"
 )
 
 const (
@@ -37,17 +32,17 @@ type Server struct {
 	// NewTokenFile is set when the admin token has only now been made, and says where it is kept.
 	NewTokenFile string
 
-	engine   *Engine
-	listener net.Listener
-	handler  http.Handler
-	closing  chan struct{}
-	log      *slog.Logger
+	engine         *Engine
+	listener       net.Listener
+	handler        http.Handler
+	ready, closing chan struct{}
+	log            *slog.Logger
 	closers
 }
 
 // NewServer opens everything that the service needs. Close it after Run.
 func NewServer(ctx context.Context, cfg config.Config, log *slog.Logger) (*Server, error) {
-	s := &Server{AdminToken: cfg.AdminToken, closing: make(chan struct{}), log: log}
+	s := &Server{AdminToken: cfg.AdminToken, ready: make(chan struct{}), closing: make(chan struct{}), log: log}
 	if err := s.open(ctx, cfg); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
@@ -64,47 +59,61 @@ func (s *Server) open(ctx context.Context, cfg config.Config) error {
 	}
 	s.URL = "http://" + s.listener.Addr().String()
 	s.closers = append(s.closers, func() error { _ = s.listener.Close(); return nil }) // Run may have closed it
-	release, err := claimFolder(cfg.Data, cfg.Sandbox)
+	if cfg.Advertise == "" && cfg.Database != "" {
+		if cfg.Advertise, err = reachableAt(s.listener); err != nil {
+			return err
+		}
+	}
+	if err := CheckRoles(cfg); err != nil {
+		return err
+	}
+	storage, err := s.openStorage(ctx, cfg)
 	if err != nil {
 		return err
 	}
-	s.closers = append(s.closers, release)
-	storage, err := OpenStorage(ctx, cfg.Data, Create)
-	if err != nil {
+	served := api.Config{Views: storage.Views, Ready: s.ready, Closing: s.closing, Log: s.log}
+	if served.Tokens, err = s.openTokens(ctx, cfg, &storage.Stores); err != nil {
 		return err
 	}
-	s.closers = append(s.closers, storage.Close)
-
-	served := api.Config{Views: storage.Views, Closing: s.closing, Log: s.log}
+	staff := &builtIns{cfg: cfg, operations: storage.Operations}
+	if s.engine, err = NewEngine(ctx, storage, cfg, rules, staff.start, s.log); err != nil {
+		return err
+	}
 	if cfg.Sandbox {
-		box, err := sandbox.Start(filepath.Join(cfg.Data, sandboxDir))
-		if err != nil {
-			return err
-		}
-		s.closers = append(s.closers, box.Close)
-		cfg, served.Sandbox = inSandbox(cfg, box.Endpoints()), box.Handler()
+		served.Sandbox = staff
 	}
-	roles := make([]agents.Role, len(cfg.Agents.Roles))
-	for i, name := range cfg.Agents.Roles {
-		if roles[i], err = BuiltInRole(name, cfg); err != nil {
-			return err
-		}
+	if registry := s.engine.outlets.registry; registry != nil {
+		served.Registry = registry
 	}
-	if s.engine, err = NewEngine(ctx, storage, cfg, rules, roles, s.log); err != nil {
-		return err
-	}
-	if s.AdminToken == "" {
-		var made bool
-		if s.AdminToken, made, err = adminToken(cfg.Data); err != nil {
-			return err
-		} else if made {
-			s.NewTokenFile = filepath.Join(cfg.Data, tokenFile)
-		}
-	}
-	served.Commands = s.engine.Commands
-	served.Tokens = authenticator{admin: sha256.Sum256([]byte(s.AdminToken)), store: tokens.New(storage.Operations)}
+	served.Commands, served.Relay = s.engine.Commands, s.engine.relay
 	s.handler = api.New(served)
 	return nil
+}
+
+func (s *Server) openStorage(ctx context.Context, cfg config.Config) (*Storage, error) {
+	release, err := lockFolder(cfg)
+	if err != nil {
+		return nil, err
+	}
+	s.closers = append(s.closers, release)
+	storage, err := OpenStorage(ctx, cfg, Create)
+	if err := keep(&s.closers, storage, err); err != nil {
+		return nil, err
+	}
+	mode := Live
+	if cfg.Sandbox {
+		mode = Sandbox
+	}
+	if err := storage.KeepMode(ctx, cfg, mode); err != nil || cfg.Database == "" {
+		return storage, err
+	}
+	if err = storage.markFiles(ctx); err == nil {
+		err = storage.checkFiles(ctx)
+	}
+	if err != nil {
+		s.log.Error("the files cannot be used, and all else goes on", "error", err)
+	}
+	return storage, nil
 }
 
 // Run serves until the context ends. It then answers the requests under way, and lets the agents drain.
@@ -116,6 +125,13 @@ func (s *Server) Run(ctx context.Context) error {
 	engine, stopEngine := context.WithCancel(context.WithoutCancel(ctx))
 	g, ctx := errgroup.WithContext(ctx)
 	g.Go(func() error { return s.engine.Run(engine) })
+	g.Go(func() error {
+		// Once ready, a replica stays so: one that has lost its database is better kept than replaced.
+		if _, _, found := s.engine.awaitLeader(ctx, math.MaxInt64); found {
+			close(s.ready)
+		}
+		return nil
+	})
 	g.Go(func() error {
 		if err := server.Serve(s.listener); !errors.Is(err, http.ErrServerClosed) {
 			return err
@@ -131,17 +147,4 @@ func (s *Server) Run(ctx context.Context) error {
 	}
 	stopEngine()
 	return g.Wait()
-}
-
-type authenticator struct {
-	admin [sha256.Size]byte
-	store *tokens.Store
-}
-
-func (a authenticator) Authenticate(ctx context.Context, secret string) (api.Caller, error) {
-	if hash := sha256.Sum256([]byte(secret)); subtle.ConstantTimeCompare(hash[:], a.admin[:]) == 1 {
-		return api.Caller{Name: tokens.Admin}, nil
-	}
-	token, err := a.store.Find(ctx, secret)
-	return api.Caller{Name: token.Name, AgentRole: token.AgentRole}, err
 }

@@ -2,17 +2,24 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/usher-onboarding/usher/eventstore"
+	"github.com/usher-onboarding/usher/eventstore/esdb"
 	"github.com/usher-onboarding/usher/eventstore/folder"
+	"github.com/usher-onboarding/usher/eventstore/postgres"
+	"github.com/usher-onboarding/usher/eventstore/s3"
 	"github.com/usher-onboarding/usher/eventstore/sqlite"
+	"github.com/usher-onboarding/usher/internal/config"
 	"github.com/usher-onboarding/usher/internal/sqldb"
 	"github.com/usher-onboarding/usher/projections"
 )
@@ -24,7 +31,6 @@ const (
 	viewsFile  = "views.db"
 	filesDir   = "files"
 	sandboxDir = "sandbox"
-	modeFile   = "mode"
 	lockFile   = "lock"
 	tokenFile  = "admin.token"
 )
@@ -39,66 +45,161 @@ func (cs closers) Close() (err error) {
 	return err
 }
 
-// Storage is an open data folder.
+// Storage is the log with its keys, files and views, on whichever back ends the settings name.
 type Storage struct {
 	Journal *eventstore.Journal
-	// Views and Operations are nil when the folder is only being read. Operations holds tokens and checkpoints.
-	Views      *projections.Views
+	// Views is nil when the storage is only being read.
+	Views *projections.Views
+	Stores
+}
+
+// Stores are the back ends themselves.
+type Stores struct {
+	Log   eventstore.Store
+	Keys  eventstore.Keys
+	Files eventstore.Files
+	// Operations is the keys' database, which also holds tokens, checkpoints and settings.
 	Operations *sqldb.DB
 	closers
 }
 
-// Access is what may be done to a data folder.
+// Access is what may be done to a storage.
 type Access int
 
-// Any number of processes may read or change a folder beside its server.
+// Any number of processes may read or change a storage beside its servers.
 const (
 	Read Access = iota
 	Change
 	Create
 )
 
-// OpenStorage opens a data folder.
-func OpenStorage(ctx context.Context, dir string, access Access) (*Storage, error) {
-	if access == Create {
-		if err := os.MkdirAll(dir, 0o700); err != nil {
-			return nil, err
-		}
-	} else if _, err := os.Stat(filepath.Join(dir, logFile)); errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%s holds no Usher data: name the server's folder with --data", dir)
+// OpenStorage opens the storage that the settings name.
+func OpenStorage(ctx context.Context, cfg config.Config, access Access) (*Storage, error) {
+	stores, err := OpenStores(ctx, cfg, access)
+	if err != nil {
+		return nil, err
 	}
-	s := &Storage{}
-	if err := s.open(ctx, dir, access); err != nil {
+	s := &Storage{Stores: *stores}
+	if s.Journal, err = eventstore.NewJournal(ctx, s.Log, s.Keys, s.Files); err == nil && access != Read {
+		if cfg.Database != "" {
+			s.Views, err = projections.OpenPostgres(ctx, cfg.Database, s.Journal)
+		} else {
+			s.Views, err = projections.OpenSQLite(ctx, filepath.Join(cfg.Data, viewsFile), s.Journal)
+		}
+		err = keep(&s.closers, s.Views, err)
+	}
+	if err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil
 }
 
-func (s *Storage) open(ctx context.Context, dir string, access Access) error {
-	var options []sqlite.Option
-	if access == Read {
-		options = append(options, sqlite.ReadOnly())
+// OpenStores opens the back ends without joining them, and so writes no secret into a new one.
+func OpenStores(ctx context.Context, cfg config.Config, access Access) (*Stores, error) {
+	s := &Stores{}
+	err := findFolder(cfg, access)
+	if err == nil {
+		err = s.openLog(ctx, cfg, access)
 	}
-	log, err := sqlite.OpenLog(ctx, filepath.Join(dir, logFile), options...)
+	if err == nil {
+		err = s.openKeys(ctx, cfg, access)
+	}
+	if err == nil {
+		s.Files, err = openFiles(ctx, cfg)
+	}
 	if err != nil {
-		return err
+		return nil, errors.Join(err, s.Close())
 	}
-	s.closers = append(s.closers, log.Close)
-	keys, err := sqlite.OpenKeys(ctx, filepath.Join(dir, keysFile), options...)
-	if err != nil {
-		return err
+	return s, nil
+}
+
+func findFolder(cfg config.Config, access Access) error {
+	if cfg.Database != "" {
+		return nil
 	}
-	s.closers = append(s.closers, keys.Close)
-	if s.Journal, err = eventstore.NewJournal(ctx, log, keys, folder.New(filepath.Join(dir, filesDir))); err != nil || access == Read {
-		return err
+	if access == Create {
+		return os.MkdirAll(cfg.Data, 0o700)
 	}
-	if s.Operations, err = sqldb.OpenSQLite(ctx, filepath.Join(dir, keysFile), sqldb.Keys); err != nil {
-		return err
+	if _, err := os.Stat(filepath.Join(cfg.Data, keysFile)); errors.Is(err, fs.ErrNotExist) {
+		if _, err := os.Stat(filepath.Join(cfg.Data, logFile)); err != nil {
+			return fmt.Errorf("%s holds no Usher data: name the server's folder with --data, or its database with --database", cfg.Data)
+		}
 	}
-	s.closers = append(s.closers, s.Operations.Close)
-	if s.Views, err = projections.OpenSQLite(ctx, filepath.Join(dir, viewsFile), s.Journal); err != nil {
-		return err
-	}
-	s.closers = append(s.closers, s.Views.Close)
 	return nil
+}
+
+// keep has something closed with the rest, if its opening succeeded.
+func keep(cs *closers, opened io.Closer, err error) error {
+	if err == nil {
+		*cs = append(*cs, opened.Close)
+	}
+	return err
+}
+
+// readOnly returns a back end's option for reading, if that is all that the access allows.
+func readOnly[O any](access Access, option O) []O {
+	if access == Read {
+		return []O{option}
+	}
+	return nil
+}
+
+func (s *Stores) openLog(ctx context.Context, cfg config.Config, access Access) (err error) {
+	var log interface {
+		eventstore.Store
+		io.Closer
+	}
+	switch {
+	case cfg.EventStore != "":
+		log, err = esdb.Open(ctx, cfg.EventStore, readOnly(access, esdb.ReadOnly())...)
+	case cfg.Database != "":
+		log, err = postgres.OpenLog(ctx, cfg.Database, readOnly(access, postgres.ReadOnly())...)
+	default:
+		log, err = sqlite.OpenLog(ctx, filepath.Join(cfg.Data, logFile), readOnly(access, sqlite.ReadOnly())...)
+	}
+	s.Log = log
+	return keep(&s.closers, log, err)
+}
+
+func (s *Stores) openKeys(ctx context.Context, cfg config.Config, access Access) (err error) {
+	var keys interface {
+		eventstore.Keys
+		io.Closer
+	}
+	place, open := cmp.Or(cfg.KeysDatabase, cfg.Database), sqldb.OpenPostgres
+	if place != "" {
+		if keys, err = postgres.OpenKeys(ctx, place, readOnly(access, postgres.ReadOnly())...); access == Read {
+			open = sqldb.ReadPostgres
+		}
+	} else {
+		place, open = filepath.Join(cfg.Data, keysFile), sqldb.OpenSQLite
+		if keys, err = sqlite.OpenKeys(ctx, place, readOnly(access, sqlite.ReadOnly())...); access == Read {
+			open = sqldb.ReadSQLite
+		}
+	}
+	if err := keep(&s.closers, keys, err); err != nil {
+		return err
+	}
+	s.Keys = keys
+	s.Operations, err = open(ctx, place, sqldb.Keys)
+	return keep(&s.closers, s.Operations, err)
+}
+
+// filesFolder returns the folder of sealed files, or "" if they are in S3.
+func filesFolder(cfg config.Config) string {
+	if strings.HasPrefix(cfg.Files, "s3://") {
+		return ""
+	}
+	return cmp.Or(cfg.Files, filepath.Join(cfg.Data, filesDir))
+}
+
+func openFiles(ctx context.Context, cfg config.Config) (eventstore.Files, error) {
+	if dir := filesFolder(cfg); dir != "" {
+		return folder.New(dir), nil
+	}
+	home, err := cfg.AWS.Load(ctx, "")
+	if err != nil {
+		return nil, err
+	}
+	return s3.Open(ctx, home, cfg.Files)
 }

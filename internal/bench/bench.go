@@ -17,6 +17,7 @@ import (
 	jsonv2 "github.com/go-json-experiment/json"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/usher-onboarding/usher/agents"
 	"github.com/usher-onboarding/usher/commands"
 	"github.com/usher-onboarding/usher/domain"
 	"github.com/usher-onboarding/usher/internal/app"
@@ -35,7 +36,9 @@ const (
 // Options size a run.
 type Options struct {
 	// Dir must be on a real disk, or an fsync costs nothing.
-	Dir      string
+	Dir string
+	// Database, if set, is a PostgreSQL database that holds nothing but earlier runs.
+	Database string
 	InFlight int
 	Duration time.Duration
 }
@@ -61,13 +64,23 @@ func Run(ctx context.Context, opts Options, log *slog.Logger) (result Result, er
 	if err != nil {
 		return result, err
 	}
-	storage, err := app.OpenStorage(ctx, opts.Dir, app.Create)
+	cfg, roles := config.Default(), roles()
+	cfg.Data, cfg.Database = opts.Dir, opts.Database
+	storage, err := app.OpenStorage(ctx, cfg, app.Create)
 	if err != nil {
 		return result, err
 	}
 	defer func() { err = errors.Join(err, storage.Close()) }()
-	cfg, roles := config.Default(), roles()
-	engine, err := app.NewEngine(ctx, storage, cfg, rules, roles, log)
+	if err := storage.KeepMode(ctx, cfg, app.Bench); err != nil {
+		return result, err
+	}
+	start, err := storage.Journal.Head(ctx)
+	if err != nil {
+		return result, err
+	}
+	engine, err := app.NewEngine(ctx, storage, cfg, rules, func(context.Context) ([]agents.Role, func() error, error) {
+		return roles, func() error { return nil }, nil
+	}, log)
 	if err != nil {
 		return result, err
 	}
@@ -75,7 +88,7 @@ func Run(ctx context.Context, opts Options, log *slog.Logger) (result Result, er
 	running, stop := context.WithCancel(ctx)
 	g, running := errgroup.WithContext(running)
 	g.Go(func() error { return engine.Run(running) })
-	g.Go(func() error { return d.results.follow(running) })
+	g.Go(func() error { return d.results.follow(running, start) })
 	result, err = d.measure(running, opts)
 	stop()
 	result.Load, result.Agents = load, len(roles)*cfg.Agents.Instances

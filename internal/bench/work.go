@@ -123,9 +123,9 @@ func (r *results) wait(ctx context.Context, id domain.WorkflowID) (record, error
 	}
 }
 
-func (r *results) follow(ctx context.Context) error {
+func (r *results) follow(ctx context.Context, after eventstore.Position) error {
 	last := map[domain.WorkflowID]record{}
-	err := r.journal.Follow(ctx, "", func(records []eventstore.Record) error {
+	err := r.journal.Follow(ctx, after, func(records []eventstore.Record) error {
 		for i := range records {
 			stored := &records[i]
 			_, id := stored.Stream.Split()

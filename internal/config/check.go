@@ -2,6 +2,7 @@ package config
 
 import (
 	"fmt"
+	"maps"
 	"net"
 	"net/url"
 	"slices"
@@ -15,7 +16,7 @@ import (
 type fault struct{ setting, rule string }
 
 func (c *Config) check() (faults []fault) {
-	const maxInstances = 100
+	const maxInstances, minTokenLength = 100, 16
 	require := func(ok bool, setting, rule string, args ...any) {
 		if !ok {
 			faults = append(faults, fault{setting, fmt.Sprintf(rule, args...)})
@@ -34,7 +35,24 @@ func (c *Config) check() (faults []fault) {
 	require(a.HealthInterval > 0, "agents.health_interval", "must be longer than nothing")
 	require(a.DrainTimeout > 0, "agents.drain_timeout", "must be longer than nothing")
 	require(c.Alerts.WebhookURL == "" || isURL(c.Alerts.WebhookURL), "alerts.webhook_url", "must start with http:// or https://")
+	for _, role := range slices.Sorted(maps.Keys(a.Tokens)) {
+		require(len(a.Tokens[role]) >= minTokenLength, "agents.tokens."+role, "must have at least %d characters", minTokenLength)
+	}
+	require(hasScheme(c.Database, "postgres", "postgresql"), "database", "must start with postgres://")
+	require(hasScheme(c.KeysDatabase, "postgres", "postgresql"), "keys_database", "must start with postgres://")
+	require(c.KeysDatabase == "" || c.Database != "", "keys_database", "needs database to be set too")
+	require(hasScheme(c.EventStore, "esdb", "esdb+discover"), "eventstore", "must start with esdb:// or esdb+discover://")
+	require(!strings.Contains(c.Files, "://") || hasScheme(c.Files, "s3"), "files", "must be a folder, or s3://bucket/prefix")
+	require(c.Messages == InProcess || c.Messages == OverSQS, "messages", "must be %s or %s", InProcess, OverSQS)
+	require(c.Registry == InDatabase || c.Registry == InDynamoDB, "registry", "must be %s or %s", InDatabase, InDynamoDB)
+	require(c.Advertise == "" || isURL(c.Advertise), "advertise", "must start with http:// or https://")
 	return faults
+}
+
+// hasScheme holds for a setting that is left empty.
+func hasScheme(text string, schemes ...string) bool {
+	scheme, _, found := strings.Cut(text, "://")
+	return text == "" || found && slices.Contains(schemes, scheme)
 }
 
 func isAddress(text string) bool {

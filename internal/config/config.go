@@ -10,6 +10,7 @@ import (
 	"github.com/usher-onboarding/usher/agents/verification"
 	"github.com/usher-onboarding/usher/domain"
 	"github.com/usher-onboarding/usher/domain/onboarding"
+	"github.com/usher-onboarding/usher/internal/cloud"
 )
 
 // DefaultFile is read if it exists and no other is named.
@@ -24,6 +25,21 @@ type Config struct {
 	Playbook   string `yaml:"playbook"`
 	Policy     string `yaml:"policy"`
 	MaxBacklog int    `yaml:"max_backlog"`
+
+	// Each back end is chosen by itself. With none of them set, everything is in the data folder.
+	Database     string `yaml:"database"`
+	KeysDatabase string `yaml:"keys_database"`
+	EventStore   string `yaml:"eventstore"`
+	Files        string `yaml:"files"`
+	Messages     string `yaml:"messages"`
+	Registry     string `yaml:"registry"`
+	// Advertise is how other replicas reach this one.
+	Advertise string       `yaml:"advertise"`
+	AWS       cloud.Config `yaml:"aws"`
+	SQS       SQS          `yaml:"sqs"`
+	DynamoDB  DynamoDB     `yaml:"dynamodb"`
+	Metrics   Metrics      `yaml:"metrics"`
+
 	// Server and Token are how a process other than the server reaches it.
 	Server string `yaml:"server"`
 	Token  string `yaml:"token"`
@@ -42,11 +58,42 @@ type Agents struct {
 	MaxLoad        int           `yaml:"max_load"`
 	HealthInterval time.Duration `yaml:"health_interval"`
 	DrainTimeout   time.Duration `yaml:"drain_timeout"`
+	// Region is where the queues of this process's agents are.
+	Region string `yaml:"region"`
+	// Tokens holds, by role, tokens that agents may use beside those from usher token.
+	Tokens map[string]string `yaml:"tokens"`
+}
+
+// The choices for Messages and Registry.
+const (
+	InProcess  = "local"
+	OverSQS    = "sqs"
+	InDatabase = "database"
+	InDynamoDB = "dynamodb"
+)
+
+// SQS names the queues.
+type SQS struct {
+	Prefix        string `yaml:"prefix"`
+	LargeMessages string `yaml:"large_messages"`
+}
+
+// DynamoDB names the registry's table.
+type DynamoDB struct {
+	Table string `yaml:"table"`
+}
+
+// Metrics says where the backlog of each role is published.
+type Metrics struct {
+	CloudWatch struct {
+		Namespace string `yaml:"namespace"`
+	} `yaml:"cloudwatch"`
 }
 
 // Alerts says where alerts go beside the server's log.
 type Alerts struct {
-	WebhookURL string `yaml:"webhook_url"`
+	WebhookURL  string `yaml:"webhook_url"`
+	SNSTopicARN string `yaml:"sns_topic_arn"`
 }
 
 // Roles are the built-in roles.
@@ -56,6 +103,7 @@ var Roles = []string{onboarding.RoleIntake, onboarding.RoleVerification, onboard
 func Default() Config {
 	return Config{
 		Data: "usher-data", Listen: "127.0.0.1:8080", Server: "http://127.0.0.1:8080", MaxBacklog: 100_000,
+		Messages: InProcess, Registry: InDatabase, SQS: SQS{Prefix: "usher"}, DynamoDB: DynamoDB{Table: "agents"},
 		Agents: Agents{Roles: slices.Clone(Roles), Instances: 2, MaxLoad: domain.MaxLoad, HealthInterval: 10 * time.Second, DrainTimeout: 25 * time.Second},
 	}
 }

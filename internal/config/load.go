@@ -33,13 +33,19 @@ func Load(path string, getenv func(string) string) (Config, error) {
 	if err != nil {
 		return cfg, err
 	}
+	for _, role := range Roles {
+		if token := strings.TrimSpace(getenv(variable("agents.tokens." + role))); token != "" {
+			tokens := map[string]string{}
+			maps.Copy(tokens, cfg.Agents.Tokens)
+			tokens[role], cfg.Agents.Tokens = token, tokens
+		}
+	}
 	var problems yamlfile.Problems
 	for _, f := range cfg.check() {
-		keys := strings.Split(f.setting, ".")
-		if name := strings.ToUpper(envPrefix + "_" + strings.Join(keys, "_")); getenv(name) != "" {
+		if name := variable(f.setting); getenv(name) != "" {
 			return cfg, fmt.Errorf("%s: %s %s", name, f.setting, f.rule)
 		}
-		line, _ := file.Line(keys...)
+		line, _ := file.Line(strings.Split(f.setting, ".")...)
 		problems = append(problems, yamlfile.Problem{File: file.Name, Line: line, Message: f.setting + " " + f.rule})
 	}
 	if len(problems) > 0 {
@@ -47,6 +53,11 @@ func Load(path string, getenv func(string) string) (Config, error) {
 	}
 	cfg.Agents.Roles = slices.Compact(slices.Sorted(slices.Values(cfg.Agents.Roles)))
 	return cfg, nil
+}
+
+// variable returns the name of a setting in the environment.
+func variable(setting string) string {
+	return envPrefix + "_" + strings.ToUpper(strings.NewReplacer(".", "_", "-", "_").Replace(setting))
 }
 
 func findFile(path string) (yamlfile.File, error) {
@@ -70,8 +81,8 @@ func (c *Config) readFile(file yamlfile.File) error {
 		return err
 	}
 	// A path in the file means the same from whichever folder the program is run.
-	for key, value := range map[string]*string{"data": &c.Data, "playbook": &c.Playbook, "policy": &c.Policy} {
-		if _, given := file.Line(key); given == 0 || *value == "" || filepath.IsAbs(*value) {
+	for key, value := range map[string]*string{"data": &c.Data, "playbook": &c.Playbook, "policy": &c.Policy, "files": &c.Files} {
+		if _, given := file.Line(key); given == 0 || *value == "" || filepath.IsAbs(*value) || strings.Contains(*value, "://") {
 			continue
 		}
 		base := filepath.Dir(file.Name)

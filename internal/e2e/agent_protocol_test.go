@@ -50,7 +50,7 @@ func (s *server) enlist(id, role, capability, token string) handAgent {
 	s.t.Helper()
 	a := handAgent{client: s.as(token), id: id, profile: fmt.Sprintf(
 		`{"agent_id": %q, "role": %q, "capabilities": [%q], "max_load": 3, "health_url": "%s/health"}`, id, role, capability, answerOK(s.t))}
-	a.send("POST", "/v1/agents", a.profile).want(204)
+	a.send("POST", "/v1/agents", a.profile).want(200)
 	return a
 }
 
@@ -193,9 +193,12 @@ func TestRegisteringAgainFreesTheTasksOfTheEarlierLife(t *testing.T) {
 	s, a := crmAgent(t, "10m")
 	id := s.apply(application(active))
 	old := a.next()
-	a.send("POST", "/v1/agents", a.profile).want(204)
+	a.send("POST", "/v1/agents", a.profile).want(200)
 	task := a.next()
 	s.refused(a, a.result(old, filed), 409, "lease_ended")
+	for _, action := range []string{"next", "listening", "drain"} {
+		assert.Equal(t, "replaced", a.post(action+"?incarnation=1", "").problem(409).Code, "the earlier process cannot speak for this one")
+	}
 	a.post("reports", a.result(task, filed)).want(204)
 	s.awaitStatus(id, "completed")
 	assert.Equal(t, []string{"agent_lost"}, each(s.audit(id, "EXPIRE"), reasonOf))
@@ -234,7 +237,7 @@ func TestAgentTokenOpensNothingElse(t *testing.T) {
 	t.Parallel()
 	s, a := crmAgent(t, "10m")
 	for _, route := range append(s.routes(), [2]string{"GET", "/sandbox/mail"}, [2]string{"PUT", "/sandbox/faults/smtp"}) {
-		if route[0] != "POST" || !strings.HasPrefix(route[1], "/v1/agents") {
+		if route != [2]string{"POST", "/v1/agents"} && !strings.HasPrefix(route[1], "/v1/agents/") {
 			a.send(route[0], route[1], "{}", "Accept", "text/event-stream").problem(403)
 		}
 	}
@@ -254,7 +257,7 @@ func TestAgentTokenOpensNothingElse(t *testing.T) {
 	}
 
 	// To claim another role's capability brings none of its work.
-	register(`"file_lead"`, `"verify"`).want(204)
+	register(`"file_lead"`, `"verify"`).want(200)
 	a.post("next?wait=1", "").want(204)
 	id := s.apply(application(active))
 	s.awaitStep(id, "welcome", "completed")

@@ -5,7 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"math"
+	"net"
 	"sync/atomic"
 	"time"
 
@@ -188,4 +190,12 @@ func (g *Guard) State() message.Breaker {
 		b.PausedUntil = t.UTC()
 	}
 	return b
+}
+
+// Advise tells an operator what to check when an error says that a service could not be reached.
+func Advise(err error, setting string) error {
+	if _, unreached := errors.AsType[net.Error](err); unreached || errors.Is(err, io.EOF) {
+		return fmt.Errorf("check %s, and that the service is running and can be reached from here (%w)", setting, err)
+	}
+	return err
 }

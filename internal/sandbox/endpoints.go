@@ -3,13 +3,11 @@ package sandbox
 import (
 	"crypto/rand"
 	"encoding/json"
-	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 )
 
-const endpointsFile = "endpoints.json"
+const endpointsList = "endpoints.jsonl"
 
 // Endpoints tells connectors where the servers are. A restart keeps the credentials, and the ports where it can, so
 // that agents in other processes carry on. The SMTP server takes neither TLS nor a password.
@@ -25,19 +23,11 @@ type Endpoints struct {
 }
 
 // lastEndpoints returns those of the last start, or else new credentials with no addresses.
-func lastEndpoints(dir string) (e Endpoints) {
-	if text, err := os.ReadFile(filepath.Join(dir, endpointsFile)); err == nil && json.Unmarshal(text, &e) == nil {
+func lastEndpoints(lines [][]byte) (e Endpoints) {
+	if len(lines) > 0 && json.Unmarshal(lines[len(lines)-1], &e) == nil {
 		return e
 	}
 	return Endpoints{RegistryKey: rand.Text(), SCIMToken: rand.Text(), WorkspaceToken: rand.Text(), SMTPHost: loopback}
-}
-
-func (e Endpoints) save(dir string) error {
-	text, err := json.Marshal(e)
-	if err != nil {
-		return err
-	}
-	return os.WriteFile(filepath.Join(dir, endpointsFile), text, 0o600)
 }
 
 func portOf(url string) int {

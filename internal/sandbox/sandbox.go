@@ -3,16 +3,19 @@
 package sandbox
 
 import (
+	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
 	"os"
-	"path/filepath"
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/usher-onboarding/usher/internal/sqldb"
 )
 
 // The services, as faults name them.
@@ -44,31 +47,42 @@ type Sandbox struct {
 
 // Start starts the servers on loopback, with whatever an earlier sandbox left in dir.
 func Start(dir string) (*Sandbox, error) {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, err
+	}
+	return startWith(&folder{dir: dir, ends: map[string]int64{}})
+}
+
+// StartShared is Start for replicas, of which one at a time runs the sandbox. db is PostgreSQL, of the kind
+// sqldb.Keys. Once the context has ended, the sandbox stores nothing more.
+func StartShared(ctx context.Context, db *sqldb.DB) (*Sandbox, error) {
+	return startWith(database{ctx, db})
+}
+
+func startWith(kept store) (*Sandbox, error) {
 	s := &Sandbox{faults: newFaults()}
-	if err := s.start(dir); err != nil {
+	if err := s.start(kept); err != nil {
 		return nil, fmt.Errorf("start the sandbox: %w", errors.Join(err, s.Close()))
 	}
 	return s, nil
 }
 
-func (s *Sandbox) start(dir string) (err error) {
-	if err := os.MkdirAll(dir, 0o700); err != nil {
+func (s *Sandbox) start(kept store) (err error) {
+	if s.mail, err = openTable[Mail](kept, "mail.jsonl"); err != nil {
 		return err
 	}
-	if s.mail, err = openTable[Mail](filepath.Join(dir, "mail.jsonl")); err != nil {
+	if s.users, err = openTable[User](kept, "users.jsonl"); err != nil {
 		return err
 	}
-	s.closers = append(s.closers, s.mail.close)
-	if s.users, err = openTable[User](filepath.Join(dir, "users.jsonl")); err != nil {
+	if s.workspaces, err = openTable[Workspace](kept, "workspaces.jsonl"); err != nil {
 		return err
 	}
-	s.closers = append(s.closers, s.users.close)
-	if s.workspaces, err = openTable[Workspace](filepath.Join(dir, "workspaces.jsonl")); err != nil {
+	earlier, err := kept.read(endpointsList)
+	if err != nil {
 		return err
 	}
-	s.closers = append(s.closers, s.workspaces.close)
-
-	s.endpoints = lastEndpoints(dir)
+	last := lastEndpoints(earlier)
+	s.endpoints = last
 	e := &s.endpoints
 	if e.RegistryURL, err = s.serveHTTP(ServiceRegistry, e.RegistryURL, registryAPI(e.RegistryKey)); err != nil {
 		return err
@@ -87,8 +101,14 @@ func (s *Sandbox) start(dir string) (err error) {
 	if err != nil {
 		return err
 	}
-	e.SMTPPort = addr.Port
-	return e.save(dir)
+	if e.SMTPPort = addr.Port; *e == last {
+		return nil
+	}
+	line, err := json.Marshal(e)
+	if err != nil {
+		return err
+	}
+	return kept.write(endpointsList, len(earlier)+1, line)
 }
 
 // server is what the HTTP and SMTP servers have in common.

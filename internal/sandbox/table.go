@@ -1,13 +1,10 @@
 package sandbox
 
 import (
-	"bufio"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"math"
-	"os"
 	"slices"
 	"strconv"
 	"sync"
@@ -25,52 +22,37 @@ type row interface {
 }
 
 // table holds a server's rows in order of creation. A row's id is its position, counted from 1, and is never
-// reused. Every change is appended to a file before it shows, so what was acknowledged survives a kill.
+// reused. Every change is stored before it shows, so what was acknowledged survives a kill.
 type table[T row] struct {
-	mu   sync.RWMutex
-	file *os.File
-	// size is where the last whole line ends. The next one is written there, over anything torn.
-	size   int64
+	mu     sync.RWMutex
+	store  store
+	list   string
+	lines  int
 	rows   []*T // nil once removed
 	unique map[string]int
 	shared map[string][]int
 }
 
-// change is one line of a table's file. A nil Row is a removal.
+// change is one line of a table's list. A nil Row is a removal.
 type change[T row] struct {
 	ID  int `json:"id"`
 	Row *T  `json:"row"`
 }
 
-func openTable[T row](path string) (*table[T], error) {
-	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
+func openTable[T row](s store, list string) (*table[T], error) {
+	lines, err := s.read(list)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("read %s: %w", list, err)
 	}
-	t := &table[T]{file: file, unique: map[string]int{}, shared: map[string][]int{}}
-	if err := t.load(); err != nil {
-		return nil, errors.Join(fmt.Errorf("read %s: %w", path, err), file.Close())
-	}
-	return t, nil
-}
-
-func (t *table[T]) load() error {
-	lines := bufio.NewReader(t.file)
-	for n := 1; ; n++ {
-		line, err := lines.ReadBytes('\n')
-		if errors.Is(err, io.EOF) {
-			return nil // a line with no end was never acknowledged
-		}
-		if err != nil {
-			return err
-		}
+	t := &table[T]{store: s, list: list, lines: len(lines), unique: map[string]int{}, shared: map[string][]int{}}
+	for i, line := range lines {
 		var c change[T]
 		if json.Unmarshal(line, &c) != nil || c.ID < 1 || c.ID > len(t.rows)+1 {
-			return fmt.Errorf("line %d is damaged: mend it, or delete the file to start this list again", n)
+			return nil, fmt.Errorf("%s: line %d is damaged: mend it, or delete the list to start it again", list, i+1)
 		}
 		t.apply(c)
-		t.size += int64(len(line))
 	}
+	return t, nil
 }
 
 func (t *table[T]) apply(c change[T]) {
@@ -106,11 +88,10 @@ func (t *table[T]) commit(c change[T]) error {
 	if err != nil {
 		return err
 	}
-	n, err := t.file.WriteAt(append(line, '\n'), t.size)
-	if err != nil {
+	if err := t.store.write(t.list, t.lines+1, line); err != nil {
 		return err
 	}
-	t.size += int64(n)
+	t.lines++
 	t.apply(c)
 	return nil
 }
@@ -204,10 +185,4 @@ func (t *table[T]) page(after, limit int) (rows []T, next string) {
 func (t *table[T]) all() []T {
 	rows, _ := t.page(0, math.MaxInt)
 	return rows
-}
-
-func (t *table[T]) close() error {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return t.file.Close()
 }

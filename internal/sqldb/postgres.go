@@ -8,9 +8,11 @@ import (
 	"io/fs"
 	"net"
 	"regexp"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/pressly/goose/v3"
 )
@@ -49,6 +51,9 @@ type postgres struct {
 func OpenPostgres(ctx context.Context, url string, kind Kind) (*DB, error) {
 	return openPostgres(ctx, url, kind, true)
 }
+
+// ErrEmpty is the error of ReadPostgres for a database that no server has used.
+var ErrEmpty = errors.New("it holds no such Usher data: check the URL, or run usher serve once")
 
 // ReadPostgres opens a PostgreSQL database that has been migrated, and can never change it.
 func ReadPostgres(ctx context.Context, url string, kind Kind) (*DB, error) {
@@ -171,11 +176,25 @@ func (p *postgres) migrate(ctx context.Context, kind Kind, writable bool) error 
 	err := db.QueryRowContext(ctx, "SELECT current_setting('server_encoding'), to_regclass($1) IS NOT NULL", table).Scan(&encoding, &exists)
 	switch {
 	case err != nil:
-		return err
+		return explain(err)
 	case encoding != "UTF8":
 		return fmt.Errorf("its encoding is %s: create it with ENCODING 'UTF8'", encoding)
 	case !exists && !writable:
-		return errors.New("it holds no such Usher data: check the URL, or run usher serve once")
+		return ErrEmpty
 	}
 	return migrate(ctx, db, goose.DialectPostgres, "postgres/"+string(kind), writable, goose.WithTableName(table))
+}
+
+// explain adds to a failure to connect what the operator should do about it.
+func explain(err error) error {
+	advice := "check the URL's host, port and sslmode, and that the server is running and can be reached from here"
+	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
+		switch {
+		case strings.HasPrefix(refusal.Code, "28"):
+			advice = "check the URL's user and password, and the server's pg_hba.conf"
+		case refusal.Code == "3D000":
+			advice = "create the database with createdb, or correct its name in the URL"
+		}
+	}
+	return fmt.Errorf("%s (%w)", advice, err)
 }

@@ -26,25 +26,45 @@ var errClosed = errors.New("the transport is closed")
 // since the log is the outbox.
 type Local struct {
 	mu      sync.Mutex
-	queues  map[string]chan *message.Message
+	queues  map[string]*queue
 	closed  chan struct{}
 	workers sync.WaitGroup
 }
 
+type queue struct {
+	messages chan *message.Message
+	removed  chan struct{}
+}
+
 // NewLocal returns a transport with no queues.
 func NewLocal() *Local {
-	return &Local{queues: map[string]chan *message.Message{}, closed: make(chan struct{})}
+	return &Local{queues: map[string]*queue{}, closed: make(chan struct{})}
 }
 
 // queue must be called with the lock held.
-func (l *Local) queue(topic string) (chan *message.Message, error) {
+func (l *Local) queue(topic string) (*queue, error) {
 	if l.queues == nil {
 		return nil, errClosed
 	}
 	if l.queues[topic] == nil {
-		l.queues[topic] = make(chan *message.Message, queueSize)
+		l.queues[topic] = &queue{messages: make(chan *message.Message, queueSize), removed: make(chan struct{})}
 	}
 	return l.queues[topic], nil
+}
+
+// OpenQueue has nothing to do, since a queue is made at its first use. That may be on a replica other than the one
+// at which its agent registered.
+func (l *Local) OpenQueue(context.Context, string) error { return nil }
+
+// CloseQueue drops a queue with its messages, and ends its subscriptions.
+func (l *Local) CloseQueue(_ context.Context, topic string) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if q := l.queues[topic]; q != nil {
+		close(q.removed)
+		delete(l.queues, topic)
+	}
+	return nil
 }
 
 // Publish implements message.Publisher. It never waits.
@@ -57,7 +77,7 @@ func (l *Local) Publish(topic string, messages ...*message.Message) error {
 	}
 	for _, m := range messages {
 		select {
-		case queue <- m.Copy(): // each delivery is acknowledged by itself
+		case queue.messages <- m.Copy(): // each delivery is acknowledged by itself
 		default:
 			return fmt.Errorf("queue %s is full", topic)
 		}
@@ -65,7 +85,7 @@ func (l *Local) Publish(topic string, messages ...*message.Message) error {
 	return nil
 }
 
-// Subscribe implements message.Subscriber. The channel closes when the context ends.
+// Subscribe implements message.Subscriber. The channel closes when the context ends or the queue is removed.
 func (l *Local) Subscribe(ctx context.Context, topic string) (<-chan *message.Message, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -78,11 +98,13 @@ func (l *Local) Subscribe(ctx context.Context, topic string) (<-chan *message.Me
 		defer close(out)
 		for ctx.Err() == nil {
 			select {
-			case m := <-queue:
+			case m := <-queue.messages:
 				if !l.deliver(ctx, m, out) {
 					_ = l.Publish(topic, m) // if the queue is closed or full, the lease covers the loss
 				}
 			case <-ctx.Done():
+			case <-queue.removed:
+				return
 			case <-l.closed:
 				return
 			}

@@ -27,3 +27,17 @@ CREATE TABLE leases (
     address    text NOT NULL,
     expires_us bigint NOT NULL
 );
+
+-- What the first server to start lays down for all that follow.
+CREATE TABLE settings (
+    name  text COLLATE "C" PRIMARY KEY,
+    value text NOT NULL
+);
+
+-- What the sandbox's servers have received, so that it passes from replica to replica. It is empty in live use.
+CREATE TABLE sandbox (
+    list    text COLLATE "C",
+    line    bigint,
+    content bytea NOT NULL,
+    PRIMARY KEY (list, line)
+);

@@ -41,6 +41,7 @@ CREATE INDEX workflows_by_client ON workflows (client_id, id);
 CREATE TABLE agents (
     agent_id     text COLLATE "C" PRIMARY KEY,
     role         text NOT NULL,
+    region       text NOT NULL,
     capabilities text NOT NULL,
     current_load bigint NOT NULL,
     max_load     bigint NOT NULL,

@@ -27,3 +27,9 @@ CREATE TABLE leases (
     address    TEXT    NOT NULL,
     expires_us INTEGER NOT NULL
 );
+
+-- What the first server to start lays down for all that follow.
+CREATE TABLE settings (
+    name  TEXT PRIMARY KEY,
+    value TEXT NOT NULL
+);

@@ -41,6 +41,7 @@ CREATE INDEX workflows_by_client ON workflows (client_id, id);
 CREATE TABLE agents (
     agent_id     TEXT PRIMARY KEY,
     role         TEXT    NOT NULL,
+    region       TEXT    NOT NULL,
     capabilities TEXT    NOT NULL,
     current_load INTEGER NOT NULL,
     max_load     INTEGER NOT NULL,

@@ -1,0 +1,54 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/usher-onboarding/usher/internal/app"
+	"github.com/usher-onboarding/usher/internal/config"
+)
+
+func logCommand() *cobra.Command {
+	var to config.Config
+	cmd := &cobra.Command{
+		Use:   "copy",
+		Short: "Copy the log, with its keys, files and tokens, to other back ends",
+		Long: "Copy the log, with its keys, files and tokens, to other back ends, with every hash intact. The settings name the source, " +
+			"which is only read. A second run adds what is new: run it once while the server works, and once more after stopping it.",
+		Example: "  usher log copy --data usher-data --to-database postgres://usher@db.example/usher --to-files s3://bucket/files\n" +
+			"  usher log copy --database postgres://usher@db.example/usher --to-eventstore esdb://esdb.example:2113",
+		Args: cobra.NoArgs,
+	}
+	asJSON := jsonFlag(cmd)
+	cmd.RunE = run(func(cmd *cobra.Command, from config.Config, _ []string) error {
+		to.AWS = from.AWS
+		if to.Data == "" { // what the flags do not move stays where it is
+			to.Data, to.Files = from.Data, cmp.Or(to.Files, from.Files)
+			if to.Database == "" {
+				to.Database, to.KeysDatabase = from.Database, cmp.Or(to.KeysDatabase, from.KeysDatabase)
+			}
+		}
+		copied, err := app.CopyLog(cmd.Context(), from, to, countEvents(cmd))
+		switch {
+		case err != nil:
+			return err
+		case *asJSON:
+			printJSON(cmd.OutOrStdout(), copied)
+		default:
+			fmt.Fprintf(cmd.OutOrStdout(), "Copied %d events (%d were there already), %d keys, %d files and %d tokens. Every hash agrees.\n",
+				copied.Records, copied.Present, copied.Keys, copied.Files, copied.Tokens)
+		}
+		return nil
+	})
+	storageFlags(cmd)
+	flags := cmd.Flags()
+	flags.StringVar(&to.Data, "to-data", "", "a new data folder, for SQLite")
+	flags.StringVar(&to.Database, "to-database", "", "a postgres:// URL")
+	flags.StringVar(&to.KeysDatabase, "to-keys-database", "", "a postgres:// URL, to keep the keys apart")
+	flags.StringVar(&to.EventStore, "to-eventstore", "", "an esdb:// URL")
+	flags.StringVar(&to.Files, "to-files", "", "a folder or s3://bucket/prefix (default: the files stay where they are)")
+	cmd.MarkFlagsOneRequired("to-data", "to-database", "to-eventstore")
+	return group("log", "Look after the log", cmd)
+}

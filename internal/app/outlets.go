@@ -1,0 +1,121 @@
+package app
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+	"time"
+
+	watermill "github.com/ThreeDotsLabs/watermill/message"
+
+	"github.com/usher-onboarding/usher/domain"
+	"github.com/usher-onboarding/usher/domain/dispatch"
+	"github.com/usher-onboarding/usher/domain/message"
+	"github.com/usher-onboarding/usher/internal/alerts"
+	"github.com/usher-onboarding/usher/internal/cloud"
+	"github.com/usher-onboarding/usher/internal/config"
+	"github.com/usher-onboarding/usher/projections"
+	"github.com/usher-onboarding/usher/projections/dynamodb"
+)
+
+const metricsInterval = 30 * time.Second
+
+// outlets are what the leading replica feeds from the log. registry and metrics may be nil.
+type outlets struct {
+	alerts   *alerts.Sender
+	registry *dynamodb.Registry
+	metrics  *cloud.Metrics
+}
+
+func openOutlets(ctx context.Context, cfg config.Config, storage *Storage, m messages, log *slog.Logger) (o outlets, err error) {
+	var sinks alerts.Sinks
+	if sinks.Webhook, err = alerts.Webhook(cfg.Alerts.WebhookURL); err != nil {
+		return o, err
+	}
+	if arn := cfg.Alerts.SNSTopicARN; arn != "" {
+		topic, err := cloud.NewTopic(ctx, cfg.AWS, arn)
+		if err != nil {
+			return o, err
+		}
+		sinks.Topic = alerts.AsJSON(func(ctx context.Context, a alerts.Alert, body []byte) error {
+			return topic.Publish(ctx, "Usher: "+a.Kind, body)
+		})
+	}
+	if m.deadLetters != nil {
+		sinks.DeadLetters = alerts.AsJSON(func(_ context.Context, a alerts.Alert, body []byte) error {
+			return m.deadLetters.Publish(message.DeadLettersTopic, watermill.NewMessage(a.ID, body))
+		})
+	}
+	o.alerts = alerts.New(storage.Journal, storage.Operations, sinks, log)
+	if namespace := cfg.Metrics.CloudWatch.Namespace; namespace != "" {
+		if o.metrics, err = cloud.NewMetrics(ctx, cfg.AWS, namespace); err != nil {
+			return o, err
+		}
+	}
+	o.registry, err = OpenRegistry(ctx, cfg)
+	return o, err
+}
+
+// OpenRegistry returns the agents' table in DynamoDB, or nil if the registry is in the database.
+func OpenRegistry(ctx context.Context, cfg config.Config) (*dynamodb.Registry, error) {
+	if cfg.Registry != config.InDynamoDB {
+		return nil, nil
+	}
+	home, err := cfg.AWS.Load(ctx, "")
+	if err != nil {
+		return nil, err
+	}
+	return dynamodb.Open(home, cfg.DynamoDB.Table), nil
+}
+
+// roster returns how dispatch reads the registry, or nil if that is made from the same log in the same database.
+func (o outlets) roster() func(context.Context) (dispatch.Roster, error) {
+	if o.registry == nil {
+		return nil
+	}
+	return func(ctx context.Context) (dispatch.Roster, error) {
+		roster := dispatch.Roster{}
+		for paging := (projections.Paging{Limit: 1000}); ; {
+			page, err := o.registry.Agents(ctx, paging)
+			for _, agent := range page.Items {
+				if agent.Status == domain.Idle {
+					roster[agent.ID] = agent.Capabilities
+				}
+			}
+			if paging.After = page.Next; err != nil || page.Next == "" {
+				return roster, err
+			}
+		}
+	}
+}
+
+func (e *Engine) feedOutlets(ctx context.Context) {
+	var wg sync.WaitGroup
+	defer wg.Wait()
+	if e.outlets.registry != nil {
+		wg.Go(func() { e.outlets.registry.Run(ctx, e.Views, e.log) })
+	}
+	if e.outlets.metrics != nil {
+		wg.Go(func() { e.publishBacklog(ctx) })
+	}
+	e.outlets.alerts.Run(ctx)
+}
+
+func (e *Engine) publishBacklog(ctx context.Context) {
+	// A role stays listed, since it is the zero that scales it back in.
+	depths := map[string]int{}
+	for _, role := range config.Roles {
+		depths[role] = 0
+	}
+	for ok := true; ok; ok = pause(ctx, metricsInterval) {
+		for role := range depths {
+			depths[role] = 0
+		}
+		for role, waiting := range e.Commands.Backlog() {
+			depths[role] = waiting
+		}
+		if err := e.outlets.metrics.PutDepths(ctx, depths); err != nil && ctx.Err() == nil {
+			e.log.Warn("the backlog could not be published", "error", err)
+		}
+	}
+}
