@@ -9,8 +9,10 @@ import (
 	"path"
 	"regexp"
 	"strings"
+	"sync/atomic"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 )
@@ -26,6 +28,8 @@ var bucketURL = regexp.MustCompile(`^s3://([a-z0-9][a-z0-9.-]{1,61}[a-z0-9])(/[^
 type Bucket struct {
 	client       *s3.Client
 	name, prefix string
+	// region is where S3 last said that the bucket is. An agent in a further region starts by asking its own.
+	region atomic.Pointer[string]
 }
 
 // OpenBucket takes a URL of the form s3://bucket/prefix. It calls nothing.
@@ -36,7 +40,24 @@ func OpenBucket(cfg aws.Config, url string) (*Bucket, error) {
 	}
 	// Other servers than AWS's seldom have a host name for each bucket.
 	client := s3.NewFromConfig(cfg, func(o *s3.Options) { o.UsePathStyle = o.BaseEndpoint != nil })
-	return &Bucket{client: client, name: parts[1], prefix: strings.Trim(parts[2], "/")}, nil
+	b := &Bucket{client: client, name: parts[1], prefix: strings.Trim(parts[2], "/")}
+	b.region.Store(&cfg.Region)
+	return b, nil
+}
+
+// inItsRegion makes a call, and makes it again if S3 answers that the bucket is elsewhere, which the SDK does not.
+func (b *Bucket) inItsRegion(call func(region func(*s3.Options)) error) error {
+	region := *b.region.Load()
+	option := func(o *s3.Options) { o.Region = region }
+	err := call(option)
+	if refusal, ok := errors.AsType[*awshttp.ResponseError](err); ok && refusal.Response != nil && refusal.Response.Response != nil {
+		if actual := refusal.Response.Header.Get("X-Amz-Bucket-Region"); actual != "" && actual != region {
+			region = actual
+			b.region.Store(&actual)
+			return call(option)
+		}
+	}
+	return err
 }
 
 func (b *Bucket) String() string { return "s3://" + path.Join(b.name, b.prefix) }
@@ -45,7 +66,10 @@ func (b *Bucket) String() string { return "s3://" + path.Join(b.name, b.prefix) 
 func (b *Bucket) Put(ctx context.Context, key string, content []byte) error {
 	ctx, cancel := context.WithTimeout(ctx, transferTimeout)
 	defer cancel()
-	_, err := b.client.PutObject(ctx, &s3.PutObjectInput{Bucket: &b.name, Key: new(path.Join(b.prefix, key)), Body: bytes.NewReader(content)})
+	err := b.inItsRegion(func(region func(*s3.Options)) error {
+		_, err := b.client.PutObject(ctx, &s3.PutObjectInput{Bucket: &b.name, Key: new(path.Join(b.prefix, key)), Body: bytes.NewReader(content)}, region)
+		return err
+	})
 	return Explain(err, "write to "+b.String(), "s3:PutObject", missingBucket)
 }
 
@@ -53,7 +77,11 @@ func (b *Bucket) Put(ctx context.Context, key string, content []byte) error {
 func (b *Bucket) Get(ctx context.Context, key string, limit int64) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(ctx, transferTimeout)
 	defer cancel()
-	object, err := b.client.GetObject(ctx, &s3.GetObjectInput{Bucket: &b.name, Key: new(path.Join(b.prefix, key))})
+	var object *s3.GetObjectOutput
+	err := b.inItsRegion(func(region func(*s3.Options)) (err error) {
+		object, err = b.client.GetObject(ctx, &s3.GetObjectInput{Bucket: &b.name, Key: new(path.Join(b.prefix, key))}, region)
+		return err
+	})
 	if _, missing := errors.AsType[*types.NoSuchKey](err); missing {
 		return nil, ErrNoObject
 	}

@@ -3,7 +3,12 @@ package cloud_test
 import (
 	"encoding/json"
 	"errors"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -39,6 +44,7 @@ func TestOnMoto(t *testing.T) {
 	moto := testservice.StartMoto(t)
 	c := cloud.Config{Region: "eu-west-2", Endpoint: moto.URL}
 	t.Run("Load", func(t *testing.T) { testLoad(t, c, moto.Gate(t).URL) })
+	t.Run("BucketInAnotherRegion", func(t *testing.T) { testBucketInAnotherRegion(t, c, moto.NewBucket(t)) })
 	t.Run("Topic", func(t *testing.T) { testTopic(t, c) })
 	t.Run("Metrics", func(t *testing.T) { testMetrics(t, c, moto.Gate(t)) })
 }
@@ -63,6 +69,35 @@ func testLoad(t *testing.T, c cloud.Config, other string) {
 	t.Setenv("AWS_DEFAULT_REGION", "")
 	_, err = c.Load(t.Context(), "")
 	assert.ErrorContains(t, err, "set aws.region")
+}
+
+// moto serves a bucket in every region, so a server in front of it answers as S3 does.
+func testBucketInAnotherRegion(t *testing.T, c cloud.Config, name string) {
+	target, err := url.Parse(c.Endpoint)
+	require.NoError(t, err)
+	var misdirected atomic.Int32
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if strings.Contains(r.Header.Get("Authorization"), "/"+testservice.MotoRegion+"/s3/") {
+			httputil.NewSingleHostReverseProxy(target).ServeHTTP(w, r)
+			return
+		}
+		misdirected.Add(1)
+		w.Header().Set("X-Amz-Bucket-Region", testservice.MotoRegion)
+		http.Error(w, "<Error><Code>PermanentRedirect</Code></Error>", http.StatusMovedPermanently)
+	}))
+	defer server.Close()
+	c.Endpoint = server.URL
+	writer, err := cloud.OpenBucket(load(t, c, ""), name)
+	require.NoError(t, err)
+	reader, err := cloud.OpenBucket(load(t, c, ""), name)
+	require.NoError(t, err)
+	for _, content := range []string{"first", "second"} {
+		require.NoError(t, writer.Put(t.Context(), content, []byte(content)))
+		got, err := reader.Get(t.Context(), content, 100)
+		require.NoError(t, err)
+		assert.Equal(t, content, string(got))
+	}
+	assert.EqualValues(t, 2, misdirected.Load(), "each learns the region once")
 }
 
 func testTopic(t *testing.T, c cloud.Config) {

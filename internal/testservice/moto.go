@@ -27,13 +27,18 @@ const MotoRegion = "us-east-1"
 
 // awsEnvironment keeps an AWS client away from the developer's own account and from the metadata service.
 var awsEnvironment = []string{
-	"AWS_ACCESS_KEY_ID=testing", "AWS_SECRET_ACCESS_KEY=testing", "AWS_SESSION_TOKEN=", "AWS_PROFILE=", "AWS_DEFAULT_PROFILE=",
+	"AWS_ACCESS_KEY_ID=testing", "AWS_SECRET_ACCESS_KEY=testing", "AWS_REGION=" + MotoRegion,
 	"AWS_CONFIG_FILE=" + os.DevNull, "AWS_SHARED_CREDENTIALS_FILE=" + os.DevNull, "AWS_EC2_METADATA_DISABLED=true",
-	"AWS_REGION=" + MotoRegion,
 }
 
-// isolateAWS is never undone, so that parallel tests can rely on it.
+// isolateAWS is never undone, so that parallel tests can rely on it. It removes the developer's variables, since moto
+// takes an empty AWS_PROFILE for a profile's name.
 var isolateAWS = sync.OnceFunc(func() {
+	for _, variable := range os.Environ() {
+		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "AWS_") {
+			_ = os.Unsetenv(name) // it is set
+		}
+	}
 	for _, variable := range awsEnvironment {
 		name, value, _ := strings.Cut(variable, "=")
 		_ = os.Setenv(name, value) // the names are valid

@@ -16,15 +16,17 @@ import (
 	awssqs "github.com/aws/aws-sdk-go-v2/service/sqs"
 	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
 
+	wire "github.com/usher-onboarding/usher/domain/message"
 	"github.com/usher-onboarding/usher/internal/cloud"
 )
 
 const (
-	reportsName     = "reports"
-	deadLettersName = "dead-letters"
+	deadLettersName = wire.DeadLettersTopic
 	maxNameLength   = 80
 	hashLength      = 16
 )
+
+var reportsName = wire.ReportsTopic("")
 
 // kind is what differs between queues. deploy/cloudformation.yaml gives its two queues the same values.
 type kind struct {

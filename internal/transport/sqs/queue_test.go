@@ -8,10 +8,12 @@ import (
 	awssqs "github.com/aws/aws-sdk-go-v2/service/sqs"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	wire "github.com/usher-onboarding/usher/domain/message"
 )
 
 func testNamesFitAndKeepTheirRole(t *testing.T, r *rig) {
-	q, err := r.queue(agentTopic + "@" + farRegion)
+	q, err := r.queue(wire.AgentTopic("intake", "intake-001", 1, farRegion))
 	require.NoError(t, err)
 	assert.Equal(t, "queue "+r.prefix+"-"+agentTopic+" in "+farRegion, q.String())
 

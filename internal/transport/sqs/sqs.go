@@ -1,7 +1,7 @@
 // Package sqs carries Watermill messages over SQS, in one region or several.
 //
-// A topic is NAME, in the home region, or NAME@REGION. The names are "reports", "dead-letters" and
-// "agent-ROLE--ID--LIFE". watermill-aws sends, receives and deletes. This package adds what it lacks: time limits,
+// Topics are those of domain/message: "reports", "dead-letters" and "agent-ROLE--ID--LIFE", each with @REGION unless
+// it is in the home region. watermill-aws sends, receives and deletes. This package adds what it lacks: time limits,
 // dead-letter queues, bodies by reference, and control of a message's visibility.
 package sqs
 
@@ -31,7 +31,7 @@ type Config struct {
 	AWS cloud.Config
 	// Prefix starts the name of every queue.
 	Prefix string
-	// LargeMessages is where bodies go that SQS cannot carry, as s3://bucket/prefix in the home region. Without it
+	// LargeMessages is where bodies go that SQS cannot carry, as s3://bucket/prefix in any region. Without it
 	// they cannot be published. Nothing here deletes them, since a message can come twice: give the prefix a
 	// lifecycle rule that is as long as the dead-letter queue's retention.
 	LargeMessages string
