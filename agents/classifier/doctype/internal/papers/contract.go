@@ -1,0 +1,176 @@
+package papers
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/usher-onboarding/usher/agents/classifier/doctype/internal/sheet"
+	"github.com/usher-onboarding/usher/domain/document"
+)
+
+// openingBytes is how much of a page the opening clause may need.
+const openingBytes = 4000
+
+var (
+	openingDates = sheet.NewVocabulary(map[float64]string{
+		0.94: "made, entered into, executed, agreement date, date of agreement, date of this agreement, vertragsdatum",
+		0.92: "dated",
+		0.88: "effective, effective date, as of",
+		0.82: "date, datum, fecha",
+		0.6:  "commencing, commences, commence, beginnt, a compter du, ingang",
+	})
+	signingDates = sheet.NewVocabulary(map[float64]string{
+		0.88: "signed, executed, fait a, fait le, getekend, ondertekend, firmado, unterzeichnet",
+		0.82: "date, dated, datum, fecha, den",
+	})
+	// placeAndDay is how a Spanish contract opens.
+	placeAndDay = sheet.NewVocabulary(map[float64]string{0.85: "en, a"})
+	notTitle    = sheet.Phrases("exhibit, execution, confidential, page, draft, copy, version, schedule, annex, redacted, omitted, commission")
+)
+
+// Contract returns a contract's title, parties, date and governing law.
+func Contract(read document.Content, s *sheet.Sheet) document.Fields {
+	fields := document.Fields{}
+	pages := passages(s, openingBytes)
+	opening := pages[:min(len(pages), 5)]
+	sheet.Put(fields, document.FieldTitle, title(s, opening[:1]))
+	sheet.Put(fields, document.FieldParties, parties(opening))
+	sheet.Put(fields, document.FieldDate, contractDate(s, opening))
+	sheet.Put(fields, document.FieldGoverningLaw, governingLaw(read))
+	return fields
+}
+
+var ownName = rule{regexp.MustCompile(`(?:This|THIS) ((?:[\p{Lu}&][\pL&,/-]* |and |of |to ){1,8}(?:Agreement|AGREEMENT|Contract|CONTRACT))`), 0.85}
+
+func title(s *sheet.Sheet, opening []passage) document.Field {
+	heading := s.ContractTitle()
+	if !heading.Found() {
+		return first(opening, ownName)
+	}
+	text := heading.Text()
+	// A long title runs over two rows.
+	if over := heading.Row.Previous; over != nil && len(over.Cells) == 1 && len(heading.Row.Cells) == 1 && over.All().Shouted() && len(over.Words) <= 8 &&
+		(len(heading.Words()) == 1 || slices.Contains([]string{"and", "to", "of", "restated"}, over.Words[len(over.Words)-1].Text)) &&
+		!notTitle.In(over.All()) && len(sheet.Companies(over.All())) == 0 {
+		text = over.Text + " " + text
+	}
+	return sheet.Field(document.Value{Text: sheet.Squeeze(text)}, heading.Row.Page, text, 0.92)
+}
+
+// contractDate looks in the opening clause, and then at the signatures. Dates further in are those of other things.
+func contractDate(s *sheet.Sheet, opening []passage) document.Field {
+	for _, p := range opening {
+		end := len(p.text)
+		if at := between.FindStringIndex(p.text); at != nil {
+			end = at[1] + clauseBytes
+		} else if p.page != opening[0].page {
+			continue
+		}
+		p.text = p.text[:sheet.Boundary(p.text, end)]
+		if at := recitals.FindStringIndex(p.text); at != nil && at[0] > 100 {
+			p.text = p.text[:at[0]]
+		}
+		if date := dateAfter([]passage{p}, openingDates, s); date.Confidence > 0.6 {
+			return date
+		}
+	}
+	var signatures []passage
+	whole := passages(s, 1<<20)
+	for _, p := range whole[max(0, len(whole)-3):] {
+		signatures = append(signatures, passage{p.page, p.text[sheet.Boundary(p.text, len(p.text)-openingBytes/2):]})
+	}
+	top := passage{opening[0].page, opening[0].text[:sheet.Boundary(opening[0].text, 200)]}
+	return better(dateAfter(signatures, signingDates, s), dateAfter([]passage{top}, placeAndDay, s), dateAfter(opening[:1], openingDates, s))
+}
+
+// clauseBytes is how far the parties may stand from the word that introduces them.
+const clauseBytes = 1200
+
+var (
+	between  = regexp.MustCompile(`(?i)\b(?:between|among|amongst|zwischen|entre|reunidos|tussen|ondergetekenden)\b`)
+	recitals = regexp.MustCompile(`(?i)\b(?:whereas|recitals|witnesseth|w i t n e|background|now,? therefore|as follows|agreed terms|table of contents|präambel|wird folgende|` +
+		`a été convenu|préambule|exponen|overwegende|in aanmerking|komen overeen)|§`)
+	// asides hold defined terms, and the names of those who are no party.
+	asides = regexp.MustCompile(`\([^()]*(?:["“”„«]|hereinafter|nachfolgend|ci-après|hierna)[^()]*\)|["“„«][^"“”»]{1,30}["”“»]|` +
+		`\b(?:[Aa]n?|AN?) (?:[\pL-]+ ){0,4}(?i:corporation|company|partnership)\b|(?i:subsidiary|affiliate|division|formerly known as|d/b/a)(?: of)? [^,(]{1,50}`)
+	// person is a name where a party is due: after the opening word, or after the "and" that follows the first party.
+	person = regexp.MustCompile(`(?:^|[),;.] ?(?i:and|und|et|y|en)|(?i:de una parte|de otra parte|de otra|d'une part,? et)|\(\d\)|\b\d\.)[ ,:]+` +
+		`(?:(?:Mr|Mrs|Ms|Dr|Herrn?|Frau|M|Mme|Monsieur|Madame|D|Don|Doña|de heer|mevrouw)\.? )?(\p{Lu}[\pL'’.-]+(?: (?:van |von |de |der |of )*\p{Lu}[\pL'’.-]*){1,4})`)
+	secondOfTwo = regexp.MustCompile(`^ (?:and|und|et|y|en) (\p{Lu}[\pL'’.-]+(?: \p{Lu}[\pL'’.-]*){1,4})`)
+	notParty    = sheet.Phrases("the, this, that, party, parties, agreement, company, la, les, die, der, el, de una, street, road, section, article")
+)
+
+// parties reads the names in the clause that starts with "between".
+func parties(opening []passage) document.Field {
+	var best document.Field
+	for _, p := range opening {
+		for _, at := range between.FindAllStringIndex(p.text, 3) {
+			clause := p.text[at[1]:max(at[1], sheet.Boundary(p.text, at[1]+clauseBytes))]
+			if end := recitals.FindStringIndex(clause); end != nil {
+				clause = clause[:end[0]]
+			}
+			names, end, confidence := namesIn(clause)
+			if confidence > best.Confidence {
+				best = sheet.Field(document.Value{List: names}, p.page, p.text[at[0]:at[1]+end], confidence)
+			}
+			if confidence > 0.8 {
+				return best
+			}
+		}
+	}
+	if top := opening[0]; best.Value.IsZero() {
+		if names, end, _ := namesIn(top.text[:sheet.Boundary(top.text, clauseBytes)]); len(names) > 1 {
+			best = sheet.Field(document.Value{List: names}, top.page, top.text[max(0, strings.Index(top.text, names[0])):end], 0.6)
+		}
+	}
+	return best
+}
+
+// namesIn also returns where the last name ends.
+func namesIn(clause string) (names []string, end int, confidence float64) {
+	clause = asides.ReplaceAllStringFunc(clause, func(aside string) string { return strings.Repeat(";", len(aside)) })
+	var spans [][]int
+	for _, company := range sheet.Companies(sheet.Line(clause)) {
+		spans = append(spans, []int{company.Start, company.End})
+	}
+	confidence = 0.9
+	if len(spans) < 2 {
+		confidence, spans = 0.82, withPeople(clause, spans)
+	}
+	for _, span := range spans {
+		name := clause[span[0]:span[1]]
+		if !slices.ContainsFunc(names, func(seen string) bool { return strings.EqualFold(strings.Trim(seen, "."), strings.Trim(name, ".")) }) {
+			names, end = append(names, name), span[1]
+		}
+	}
+	switch {
+	case len(names) == 0:
+		return nil, 0, 0
+	case len(names) == 1:
+		confidence = 0.5
+	case len(names) > 4 || spans[0][0] > 120:
+		confidence = 0.7
+	}
+	return names, end, confidence
+}
+
+// withPeople adds parties that have no legal form, until there are two.
+func withPeople(clause string, spans [][]int) [][]int {
+	add := func(start, end int) {
+		overlaps := slices.ContainsFunc(spans, func(s []int) bool { return s[0] < end && start < s[1] })
+		if _, n := notParty.At(sheet.Words(clause[start:end])); len(spans) < 2 && !overlaps && n == 0 {
+			spans = append(spans, []int{start, start + len(strings.TrimRight(clause[start:end], "."))})
+		}
+	}
+	for _, at := range person.FindAllStringSubmatchIndex(clause, 6) {
+		add(at[2], at[3])
+	}
+	if len(spans) == 1 {
+		if at := secondOfTwo.FindStringSubmatchIndex(clause[spans[0][1]:]); at != nil {
+			add(spans[0][1]+at[2], spans[0][1]+at[3])
+		}
+	}
+	slices.SortFunc(spans, func(a, b []int) int { return a[0] - b[0] })
+	return spans
+}
