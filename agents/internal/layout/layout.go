@@ -80,7 +80,7 @@ func cells(words []Word) []Word {
 		if i < len(words) && !apart(words[i-1], words[i]) {
 			continue
 		}
-		found = append(found, Word{Text: phrase(words[start:i]), Left: words[start].Left})
+		found = append(found, Word{Text: Phrase(words[start:i]), Left: words[start].Left})
 		start = i
 	}
 	return found
@@ -92,8 +92,8 @@ func apart(a, b Word) bool {
 	return b.Left-a.Right > max(1.75*character, 0.7*min(a.height(), b.height()))
 }
 
-// phrase joins words that are given from left to right, in the order in which they are read.
-func phrase(words []Word) string {
+// Phrase joins words that are given from left to right, in the order in which they are read.
+func Phrase(words []Word) string {
 	words = inReadingOrder(words)
 	var out strings.Builder
 	for i, w := range words {

@@ -1,0 +1,64 @@
+package pdf
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/usher-onboarding/usher/agents/internal/layout"
+)
+
+// asSpelled takes the glyphs of a word in a line with right-to-left text, from left to right, and returns them in
+// the order of writing. Figures and Latin letters inside it keep their own order.
+func asSpelled(glyphs []glyph) []glyph {
+	parts := clusters(slices.Clone(glyphs))
+	forward := func(i int) bool {
+		r := parts[i][0].char
+		return unicode.IsDigit(r) || unicode.IsLetter(r) && !layout.RightToLeft(r)
+	}
+	slices.Reverse(parts)
+	for start := 0; start < len(parts); start++ {
+		if !forward(start) {
+			continue
+		}
+		end := start
+		for i := start; i < len(parts) && !layout.RightToLeft(parts[i][0].char); i++ {
+			if forward(i) {
+				end = i
+			}
+		}
+		slices.Reverse(parts[start : end+1])
+		start = end
+	}
+	for _, part := range parts {
+		// pdfium turns the letters of a ligature round with the rest of the line. Lam with alef is the one that
+		// every Arabic font has.
+		if len(part) > 1 && part[1].char == 'ل' && strings.ContainsRune("اأإآ", part[0].char) {
+			part[0].char, part[1].char = part[1].char, part[0].char
+		}
+	}
+	spelled := slices.Concat(parts...)
+	faceBrackets(spelled)
+	return spelled
+}
+
+// faceBrackets makes a bracket before a word an opening one, and one after it a closing one. Fonts and pdfium each
+// may or may not have mirrored it.
+func faceBrackets(word []glyph) {
+	const opening, closing = "([{", ")]}"
+	inWord := func(g glyph) bool { return unicode.IsLetter(g.char) || unicode.IsDigit(g.char) }
+	first, last := slices.IndexFunc(word, inWord), len(word)-1
+	if first < 0 {
+		return
+	}
+	for !inWord(word[last]) {
+		last--
+	}
+	for i, g := range word {
+		if at := strings.IndexRune(closing, g.char); at >= 0 && i < first {
+			word[i].char = rune(opening[at])
+		} else if at := strings.IndexRune(opening, g.char); at >= 0 && i > last {
+			word[i].char = rune(closing[at])
+		}
+	}
+}
