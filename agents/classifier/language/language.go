@@ -40,7 +40,7 @@ func detect(read document.Content) document.Language {
 	if main.language != "" {
 		return document.Language{Code: main.language, Confidence: main.share * min(1, main.letters/sureLetters)}
 	}
-	words = main.keep(words)
+	words = withoutRepeats(main.keep(words))
 	found := byWords(words, main.name, primaryTag(read.DeclaredLanguage))
 	if !found.settled() {
 		found.Language = found.against(byTrigrams(words))

@@ -46,3 +46,18 @@ func isCode(token string) bool {
 	ascii := utf8.RuneCountInString(token) == len(token)
 	return ascii && (strings.ContainsAny(token, "0123456789@<=\\") || strings.Contains(token, "://") || strings.HasPrefix(token, "www."))
 }
+
+// withoutRepeats drops each word that has followed the same word before, so that a table's rows and a page's running
+// head count once.
+func withoutRepeats(words []string) []string {
+	seen := make(map[[2]string]bool, len(words))
+	var kept []string
+	last := ""
+	for _, word := range words {
+		if pair := [2]string{last, word}; !seen[pair] {
+			seen[pair], kept = true, append(kept, word)
+		}
+		last = word
+	}
+	return kept
+}

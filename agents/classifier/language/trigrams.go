@@ -1,6 +1,7 @@
 package language
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/abadojack/whatlanggo"
@@ -18,17 +19,15 @@ const (
 	fewWords = 2
 )
 
-// uncoded holds the ISO 639-1 codes that whatlanggo leaves out.
-var uncoded = map[whatlanggo.Lang]string{whatlanggo.Pes: "fa", whatlanggo.Ydd: "yi"}
+// currentScripts leaves out two languages that whatlanggo knows in Cyrillic, which they have given up, and would find
+// in their neighbours' texts.
+var currentScripts = whatlanggo.Options{Blacklist: map[whatlanggo.Lang]bool{whatlanggo.Tuk: true, whatlanggo.Azj: true}}
 
 func (t tally) settled() bool { return t.distinct >= settledWords }
 
 func byTrigrams(words []string) document.Language {
-	info := whatlanggo.Detect(strings.Join(words[:min(len(words), maxTrigramWords)], " ") + " ")
+	info := whatlanggo.DetectWithOptions(strings.Join(words[:min(len(words), maxTrigramWords)], " ")+" ", currentScripts)
 	code := info.Lang.Iso6391()
-	if code == "" {
-		code = uncoded[info.Lang]
-	}
 	if code == "" || len(words) < minTrigramWords || !info.IsReliable() {
 		return undetermined
 	}
@@ -43,7 +42,7 @@ func (t tally) against(trigrams document.Language) document.Language {
 		return t.Language
 	case trigrams.Code == t.Code:
 		return document.Language{Code: t.Code, Confidence: max(t.Confidence, trigrams.Confidence)}
-	case t.distinct <= fewWords || known().script[trigrams.Code] == "":
+	case t.distinct <= fewWords || !slices.Contains(known().codes, trigrams.Code):
 		return trigrams
 	}
 	return t.Language

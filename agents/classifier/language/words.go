@@ -23,11 +23,10 @@ const (
 	// hintWeight and hintFactor let a declared language settle a near tie, or a text with no other sign.
 	hintWeight = 0.5
 	hintFactor = 1.1
-	// englishFactor gives English the words that it shares with other languages, where nothing else tells.
-	englishFactor = 1.05
 	// minScore is the least that names a language.
-	minScore = 0.5
-	// damping makes many different words count for more than one word many times, as in a table's rows.
+	minScore      = 0.5
+	tieConfidence = 0.1
+	// damping makes many different words count for more than one word many times.
 	damping = 0.6
 )
 
@@ -42,19 +41,22 @@ type sign struct {
 type lexicon struct {
 	words   map[string][]sign
 	letters map[rune][]sign
-	// script holds every listed language.
-	script map[string]string
+	// codes holds the listed languages in the file's order, and written each with its script, as in "sr Latin".
+	codes, written []string
 }
 
 var known = sync.OnceValue(func() lexicon {
-	l := lexicon{words: map[string][]sign{}, letters: map[rune][]sign{}, script: map[string]string{}}
+	l := lexicon{words: map[string][]sign{}, letters: map[rune][]sign{}}
 	for line := range strings.Lines(wordLists) {
 		if strings.HasPrefix(line, "#") {
 			continue
 		}
 		columns := strings.Split(line, "|")
-		code, script, _ := strings.Cut(strings.TrimSpace(columns[0]), " ")
-		l.script[code] = script
+		code, _, _ := strings.Cut(columns[0], " ")
+		l.written = append(l.written, strings.TrimSpace(columns[0]))
+		if !slices.Contains(l.codes, code) {
+			l.codes = append(l.codes, code)
+		}
 		for _, r := range strings.TrimSpace(columns[1]) {
 			l.letters[r] = append(l.letters[r], sign{code, letterWeight})
 		}
@@ -110,21 +112,15 @@ func byWords(words []string, script, hint string) tally {
 			scores[s.code] += s.weight * math.Log2(1+float64(letterCounts[r]))
 		}
 	}
-	scores["en"] *= englishFactor
-	if lexicon.script[hint] == script {
+	if slices.Contains(lexicon.written, hint+" "+script) {
 		scores[hint] = scores[hint]*hintFactor + hintWeight
 	}
-	ranked := slices.SortedFunc(maps.Keys(scores), func(a, b string) int {
-		return cmp.Or(cmp.Compare(scores[b], scores[a]), cmp.Compare(a, b))
-	})
-	best, second := scores[ranked[0]], 0.0
-	if len(ranked) > 1 {
-		second = scores[ranked[1]]
-	}
+	ranked := slices.SortedStableFunc(slices.Values(lexicon.codes), func(a, b string) int { return cmp.Compare(scores[b], scores[a]) })
+	best, second := scores[ranked[0]], scores[ranked[1]]
 	if best < minScore {
 		return tally{Language: undetermined}
 	}
 	// Confidence grows with the lead over the runner-up, both as an amount and as a share.
-	confidence := (1 - math.Exp(-(best-second)/2)) * min(1, 0.5+(best-second)/best)
+	confidence := max(tieConfidence, (1-math.Exp(-(best-second)/2))*min(1, 0.5+(best-second)/best))
 	return tally{document.Language{Code: ranked[0], Confidence: confidence}, distinct[ranked[0]]}
 }
