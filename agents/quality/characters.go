@@ -1,6 +1,7 @@
 package quality
 
 import (
+	"strings"
 	"sync"
 	"unicode"
 	"unicode/utf8"
@@ -10,6 +11,7 @@ import (
 	"golang.org/x/text/encoding/korean"
 	"golang.org/x/text/encoding/simplifiedchinese"
 	"golang.org/x/text/encoding/traditionalchinese"
+	"golang.org/x/text/unicode/norm"
 )
 
 type script int
@@ -41,6 +43,28 @@ func scriptOf(r rune) script {
 		return noScript
 	}
 	return otherScript
+}
+
+type letter struct {
+	script
+	vowel bool
+}
+
+// alphabets answers at once for the scripts that have vowels, which all lie below U+2000.
+var alphabets = sync.OnceValue(func() []letter {
+	all := make([]letter, 0x2000)
+	for r := range rune(len(all)) {
+		base, _ := utf8.DecodeRuneInString(norm.NFD.String(string(r)))
+		all[r] = letter{scriptOf(r), strings.ContainsRune("aeiouyæøœıəɛɔαεηιουωаеиоуыэюяієъәөүұ", unicode.ToLower(base))}
+	}
+	return all
+})
+
+func letterOf(r rune) letter {
+	if all := alphabets(); int(r) < len(all) {
+		return all[r]
+	}
+	return letter{script: scriptOf(r)}
 }
 
 // isCommon reports whether a Han or Hangul character is in everyday use somewhere. Fewer than half of them are.

@@ -6,7 +6,6 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/charmap"
-	"golang.org/x/text/unicode/norm"
 )
 
 const (
@@ -63,8 +62,8 @@ func passageGarbling(text string) string {
 			continue
 		}
 		for _, r := range word {
-			if scriptOf(r).hasVowels() {
-				consonants.add(!isVowel(r))
+			if l := letterOf(r); l.hasVowels() {
+				consonants.add(!l.vowel)
 			}
 		}
 	}
@@ -132,7 +131,8 @@ func isOdd(word string) bool {
 	var letters, accented, vowels, lower, breaks int
 	last, lastScript := ' ', noScript
 	for _, r := range word {
-		s := scriptOf(r)
+		l := letterOf(r)
+		s := l.script
 		switch {
 		case s == eastAsian:
 			return false // with no spaces, a run of it is no word
@@ -140,12 +140,12 @@ func isOdd(word string) bool {
 			breaks += 2
 		case unicode.IsUpper(r) && unicode.IsLower(last), unicode.IsDigit(r) && unicode.IsLower(last), unicode.IsLower(r) && unicode.IsDigit(last):
 			breaks++
-		case strings.ContainsRune("|~^`¬¦§¤■□!#$%*;?", r):
+		case s == noScript && strings.ContainsRune("|~^`¬¦§¤■□!#$%*;?", r):
 			breaks += 2
 		}
 		if s.hasVowels() {
 			letters++
-			vowels, lower, accented = vowels+count(isVowel(r)), lower+count(unicode.IsLower(r)), accented+count(0xC0 <= r && r <= 0xFF)
+			vowels, lower, accented = vowels+count(l.vowel), lower+count(unicode.IsLower(r)), accented+count(0xC0 <= r && r <= 0xFF)
 		}
 		last, lastScript = r, s
 	}
@@ -158,11 +158,4 @@ func count(yes bool) int {
 		return 1
 	}
 	return 0
-}
-
-func isVowel(r rune) bool {
-	if r >= utf8.RuneSelf {
-		r, _ = utf8.DecodeRuneInString(norm.NFD.String(string(r)))
-	}
-	return strings.ContainsRune("aeiouyæøœıəɛɔαεηιουωаеиоуыэюяієъәөүұ", unicode.ToLower(r))
 }

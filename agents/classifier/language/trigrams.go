@@ -16,17 +16,14 @@ const (
 	minTrigramWords = 12
 	maxTrigramWords = 400
 	// fewWords is how many listed words may be chance even in a short text.
-	fewWords = 2
+	fewWords       = 2
+	weakConfidence = 0.3
 )
-
-// currentScripts leaves out two languages that whatlanggo knows in Cyrillic, which they have given up, and would find
-// in their neighbours' texts.
-var currentScripts = whatlanggo.Options{Blacklist: map[whatlanggo.Lang]bool{whatlanggo.Tuk: true, whatlanggo.Azj: true}}
 
 func (t tally) settled() bool { return t.distinct >= settledWords }
 
 func byTrigrams(words []string) document.Language {
-	info := whatlanggo.DetectWithOptions(strings.Join(words[:min(len(words), maxTrigramWords)], " ")+" ", currentScripts)
+	info := whatlanggo.Detect(strings.Join(words[:min(len(words), maxTrigramWords)], " ") + " ")
 	code := info.Lang.Iso6391()
 	if code == "" || len(words) < minTrigramWords || !info.IsReliable() {
 		return undetermined
@@ -42,7 +39,7 @@ func (t tally) against(trigrams document.Language) document.Language {
 		return t.Language
 	case trigrams.Code == t.Code:
 		return document.Language{Code: t.Code, Confidence: max(t.Confidence, trigrams.Confidence)}
-	case t.distinct <= fewWords || !slices.Contains(known().codes, trigrams.Code):
+	case t.distinct <= fewWords && t.Confidence < weakConfidence, !slices.Contains(known().codes, trigrams.Code):
 		return trigrams
 	}
 	return t.Language
