@@ -86,7 +86,7 @@ func names(t *testing.T, dir string) (list []string) {
 // sample returns an open data folder, and an archive of it.
 func sample(t *testing.T) (dir, archive string) {
 	dir, archive = filepath.Join(t.TempDir(), "Zoë's data #1?"), filepath.Join(t.TempDir(), "usher.tar.gz")
-	for _, name := range []string{"mode", "admin.token", "sandbox/accounts.jsonl", "views.db", "lock", "files/owner/.put-1"} {
+	for _, name := range []string{"admin.token", "sandbox/accounts.jsonl", "views.db", "lock", "files/owner/.put-1"} {
 		put(t, filepath.Join(dir, name), name)
 	}
 	require.NoError(t, startWorkflow(t.Context(), openJournal(t, dir)))
@@ -100,9 +100,9 @@ func TestRoundTrip(t *testing.T) {
 	require.NoError(t, backup.Restore(t.Context(), archive, restored))
 
 	require.Equal(t, []string{"usher.tar.gz"}, names(t, filepath.Dir(archive)))
-	require.Equal(t, []string{"admin.token", "files", "keys.db", "log.db", "mode", "sandbox"}, names(t, restored))
+	require.Equal(t, []string{"admin.token", "files", "keys.db", "log.db", "sandbox"}, names(t, restored))
 	require.NoDirExists(t, filepath.Join(restored, "files", "owner"))
-	for _, name := range []string{"mode", "admin.token", "sandbox/accounts.jsonl"} {
+	for _, name := range []string{"admin.token", "sandbox/accounts.jsonl"} {
 		require.Equal(t, name, string(read(t, filepath.Join(restored, name))))
 	}
 	for _, path := range []string{archive, restored, filepath.Join(restored, "keys.db"), filepath.Join(restored, "admin.token")} {
@@ -169,11 +169,11 @@ func TestBackupsUnderWritersAreWhole(t *testing.T) {
 
 func TestWriteReplacesOnlyABackup(t *testing.T) {
 	dir, archive := sample(t)
-	put(t, filepath.Join(dir, "mode"), "later")
+	put(t, filepath.Join(dir, "admin.token"), "later")
 	require.NoError(t, backup.Write(t.Context(), dir, archive))
 	restored := t.TempDir()
 	require.NoError(t, backup.Restore(t.Context(), archive, restored))
-	require.Equal(t, "later", string(read(t, filepath.Join(restored, "mode"))))
+	require.Equal(t, "later", string(read(t, filepath.Join(restored, "admin.token"))))
 
 	elsewhere := t.TempDir()
 	notes := filepath.Join(elsewhere, "notes.txt")

@@ -33,7 +33,7 @@ var (
 	// cites them, so whatever is taken later than the log has all that the log needs.
 	databases = []string{logFile, keysFile}
 	// others may be absent. The views can be rebuilt, and the lock belongs to a process.
-	others = []string{"files", "sandbox", "mode", "admin.token"}
+	others = []string{"files", "sandbox", "admin.token"}
 )
 
 // header comes first, so that a newer format is refused before any of it is misread.

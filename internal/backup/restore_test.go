@@ -80,10 +80,10 @@ func TestArchiveAsPeopleKeepIt(t *testing.T) {
 func TestFolderMustBeEmpty(t *testing.T) {
 	_, archive := sample(t)
 	dir := t.TempDir()
-	put(t, filepath.Join(dir, "mode"), "live")
+	put(t, filepath.Join(dir, "admin.token"), "live")
 	require.ErrorContains(t, backup.Restore(t.Context(), archive, dir), "is not empty")
-	require.Equal(t, []string{"mode"}, names(t, dir))
-	require.Equal(t, "live", string(read(t, filepath.Join(dir, "mode"))))
+	require.Equal(t, []string{"admin.token"}, names(t, dir))
+	require.Equal(t, "live", string(read(t, filepath.Join(dir, "admin.token"))))
 }
 
 func TestFailureKeepsAFolderThatWasThere(t *testing.T) {
@@ -132,11 +132,11 @@ func TestAlteredArchive(t *testing.T) {
 		{format(`{}`), "names no format"},
 		{without("usher-backup.json"), "not an Usher backup"},
 		{without("manifest.json"), "cut short"},
-		{without("mode"), "mode is missing"},
+		{without("admin.token"), "admin.token is missing"},
 		{[]entry{good[0], {name: "manifest.json", content: "{}"}}, "log.db is missing"},
 		{with(entry{name: "files/a/b", content: "added"}), "files/a/b does not match the manifest"},
 		{append(slices.Clone(good), entry{name: "files/a/b"}), "follows the manifest"},
-		{with(entry{name: "mode"}), "twice"},
+		{with(entry{name: "admin.token"}), "twice"},
 		{with(entry{name: "views.db"}), "no part of a data folder"},
 		{with(entry{name: "files/link", link: ".."}), "is a link"},
 		{with(entry{name: "../../escaped"}), "out of the data folder"},
