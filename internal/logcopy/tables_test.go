@@ -57,12 +57,13 @@ func TestTables(t *testing.T) {
 func testTables(t *testing.T, from, to *sqldb.DB) {
 	insert(t, from, "INSERT INTO keys VALUES ('secret', $1), ('workflow-a', $2)", "\x00\xff", "a")
 	insert(t, from, "INSERT INTO tokens VALUES ($1, 'Zoë', 'agent', 'intake', 1772366400123456)", "\x00\xfe")
-	for _, copies := range [][2]int{{2, 1}, {0, 0}} {
+	for _, want := range [][2]int{{2, 1}, {0, 0}} {
 		keys, err := Keys(t.Context(), from, to)
 		require.NoError(t, err)
 		tokens, err := Tokens(t.Context(), from, to)
 		require.NoError(t, err)
-		require.Equal(t, copies, [2]int{keys, tokens})
+		require.Equal(t, want[0], keys)
+		require.Equal(t, want[1], tokens)
 	}
 	require.Equal(t, []string{"\x00\xff", "a"}, column(t, to, "SELECT material FROM keys ORDER BY id"))
 	require.Equal(t, []string{"\x00\xfe"}, column(t, to,
