@@ -26,7 +26,7 @@ x-queues: &queues
 x-server: &server
   <<: *usher
   command: [serve]
-  env_file: [{path: server.env, required: false, format: raw}]
+  env_file: [{path: server.env, required: false}]
   environment:
     <<: *queues
     USHER_LISTEN: 0.0.0.0:8080
@@ -81,57 +81,57 @@ services:
   intake:
     <<: *agent
     command: agent --role intake --listen 0.0.0.0:8081
-    env_file: [{path: intake.env, required: false, format: raw}]
+    env_file: [{path: intake.env, required: false}]
     environment: {<<: *agent-environment, USHER_TOKEN: "${INTAKE_TOKEN}"}
   verification:
     <<: *agent
     command: agent --role verification --listen 0.0.0.0:8081
-    env_file: [{path: verification.env, required: false, format: raw}]
+    env_file: [{path: verification.env, required: false}]
     environment: {<<: *agent-environment, USHER_TOKEN: "${VERIFICATION_TOKEN}"}
   provisioning:
     <<: *agent
     command: agent --role provisioning --listen 0.0.0.0:8081
-    env_file: [{path: provisioning.env, required: false, format: raw}]
+    env_file: [{path: provisioning.env, required: false}]
     environment: {<<: *agent-environment, USHER_TOKEN: "${PROVISIONING_TOKEN}"}
   communications:
     <<: *agent
     command: agent --role communications --listen 0.0.0.0:8081
-    env_file: [{path: communications.env, required: false, format: raw}]
+    env_file: [{path: communications.env, required: false}]
     environment: {<<: *agent-environment, USHER_TOKEN: "${COMMUNICATIONS_TOKEN}"}
   extractor-pdf:
     <<: *agent
     command: agent --role extractor-pdf --listen 0.0.0.0:8081
-    env_file: [{path: extractor-pdf.env, required: false, format: raw}]
+    env_file: [{path: extractor-pdf.env, required: false}]
     environment: {<<: *agent-environment, USHER_TOKEN: "${EXTRACTOR_PDF_TOKEN}"}
   extractor-html:
     <<: *agent
     command: agent --role extractor-html --listen 0.0.0.0:8081
-    env_file: [{path: extractor-html.env, required: false, format: raw}]
+    env_file: [{path: extractor-html.env, required: false}]
     environment: {<<: *agent-environment, USHER_TOKEN: "${EXTRACTOR_HTML_TOKEN}"}
   extractor-image:
     <<: *agent
     command: agent --role extractor-image --listen 0.0.0.0:8081
-    env_file: [{path: extractor-image.env, required: false, format: raw}]
+    env_file: [{path: extractor-image.env, required: false}]
     environment: {<<: *agent-environment, USHER_TOKEN: "${EXTRACTOR_IMAGE_TOKEN}"}
   classifier-type:
     <<: *agent
     command: agent --role classifier-type --listen 0.0.0.0:8081
-    env_file: [{path: classifier-type.env, required: false, format: raw}]
+    env_file: [{path: classifier-type.env, required: false}]
     environment: {<<: *agent-environment, USHER_TOKEN: "${CLASSIFIER_TYPE_TOKEN}"}
   classifier-language:
     <<: *agent
     command: agent --role classifier-language --listen 0.0.0.0:8081
-    env_file: [{path: classifier-language.env, required: false, format: raw}]
+    env_file: [{path: classifier-language.env, required: false}]
     environment: {<<: *agent-environment, USHER_TOKEN: "${CLASSIFIER_LANGUAGE_TOKEN}"}
   summarizer:
     <<: *agent
     command: agent --role summarizer --listen 0.0.0.0:8081
-    env_file: [{path: summarizer.env, required: false, format: raw}]
+    env_file: [{path: summarizer.env, required: false}]
     environment: {<<: *agent-environment, USHER_TOKEN: "${SUMMARIZER_TOKEN}"}
   quality-check:
     <<: *agent
     command: agent --role quality-check --listen 0.0.0.0:8081
-    env_file: [{path: quality-check.env, required: false, format: raw}]
+    env_file: [{path: quality-check.env, required: false}]
     environment: {<<: *agent-environment, USHER_TOKEN: "${QUALITY_CHECK_TOKEN}"}
 
   postgres:

@@ -54,7 +54,7 @@ func composeSecrets(t *testing.T) string {
 }
 
 func TestComposeHasTheWholeStack(t *testing.T) {
-	services, problem := composeConfig(t, map[string]string{".env": composeSecrets(t), "summarizer.env": "USHER_MODEL_API_KEY=a#b 'c'\n"})
+	services, problem := composeConfig(t, map[string]string{".env": composeSecrets(t), "summarizer.env": "USHER_MODEL_API_KEY='a #b'\n"})
 	require.Empty(t, problem)
 	assert.ElementsMatch(t, append([]string{"server-1", "server-2", "postgres", "eventstoredb", "moto"}, roles...), slices.Collect(maps.Keys(services)))
 	for name, s := range services {
@@ -67,7 +67,7 @@ func TestComposeHasTheWholeStack(t *testing.T) {
 	assert.Equal(t, server, services["server-2"].Environment)
 	assert.Equal(t, server["PGPASSWORD"], services["postgres"].Environment["POSTGRES_PASSWORD"])
 	assert.NotContains(t, server, "USHER_MODEL_API_KEY")
-	assert.Equal(t, "a#b 'c'", services["summarizer"].Environment["USHER_MODEL_API_KEY"])
+	assert.Equal(t, "a #b", services["summarizer"].Environment["USHER_MODEL_API_KEY"])
 	delete(services["summarizer"].Environment, "USHER_MODEL_API_KEY")
 
 	tokens := map[string]bool{server["USHER_ADMIN_TOKEN"]: true}

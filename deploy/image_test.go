@@ -54,10 +54,12 @@ func enter(t *testing.T, settings string) (lines []string, err error) {
 }
 
 func TestSettingsBecomeVariables(t *testing.T) {
-	const value = `p=$HOME $(pwd) * \n 'é" #`
+	const value = `p=$HOME $(pwd) * \n é"#`
 	for _, settings := range []string{
 		"USHER_A=" + value + "\nUSHER_B=2",
 		"\uFEFFUSHER_A=" + value + "\r\n\r\n  # a comment\r\n\tUSHER_B=2\r\n",
+		"# a comment\rUSHER_A=" + value + "  # another\rUSHER_B= 2 \r",
+		"USHER_A='" + value + "' # it's quoted\nUSHER_B=\"2\"",
 		"USHER_B=1\nUSHER_TOKEN=other\nUSHER_A=" + value + "\nUSHER_B=2\n",
 	} {
 		lines, err := enter(t, settings)
@@ -72,7 +74,7 @@ func TestSettingsBecomeVariables(t *testing.T) {
 }
 
 func TestABadSettingIsNamedByItsLineAndNotShown(t *testing.T) {
-	for _, line := range []string{"SECRET", "=secret", "USHER_A = secret", "export USHER_A=secret", `{"USHER_A": "secret="}`, "1A=secret"} {
+	for _, line := range []string{"SECRET", "=secret", "USHER_A = secret", "export USHER_A=secret", `{"USHER_A": "secret="}`, "1A=secret", "USHER_A='secret", `USHER_A="secret" <a@b>`} {
 		lines, err := enter(t, "# a comment\n"+line)
 		require.Error(t, err, line)
 		require.Len(t, lines, 1)
