@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/markusmobius/go-trafilatura"
 	markup "golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 )
@@ -78,27 +77,11 @@ func (p *page) content() string {
 	if !p.framed && p.links <= fewLinks || p.nodes > maxNodes || p.effort > maxEffort {
 		return whole
 	}
-	main := p.mainContent()
+	main := article(p.root, label(p.title))
 	if main == "" || isBill(whole) && (proseBytes(main) < articleBytes || billName.MatchString(strings.TrimSpace(p.title)) && p.links <= 3*fewLinks) {
 		return whole
 	}
 	return main
-}
-
-// mainContent returns nothing where the library finds nothing, or fails.
-func (p *page) mainContent() (text string) {
-	defer func() {
-		if recover() != nil {
-			text = ""
-		}
-	}()
-	found, err := trafilatura.ExtractDocument(p.root, trafilatura.Options{
-		EnableFallback: true, ExcludeComments: true, HtmlDateMode: trafilatura.Disabled,
-	})
-	if err != nil {
-		return ""
-	}
-	return textOf(found.ContentNode, nil)
 }
 
 var furnitureNames = []string{"nav", "navbar", "navigation", "menu", "sidebar", "breadcrumb", "breadcrumbs", "cookie", "cookies"}

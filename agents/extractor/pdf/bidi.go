@@ -46,12 +46,12 @@ func asSpelled(glyphs []glyph) []glyph {
 // may or may not have mirrored it.
 func faceBrackets(word []glyph) {
 	const opening, closing = "([{", ")]}"
-	inWord := func(g glyph) bool { return unicode.IsLetter(g.char) || unicode.IsDigit(g.char) }
-	first, last := slices.IndexFunc(word, inWord), len(word)-1
+	alphanumeric := func(g glyph) bool { return unicode.IsLetter(g.char) || unicode.IsDigit(g.char) }
+	first, last := slices.IndexFunc(word, alphanumeric), len(word)-1
 	if first < 0 {
 		return
 	}
-	for !inWord(word[last]) {
+	for !alphanumeric(word[last]) {
 		last--
 	}
 	for i, g := range word {
@@ -60,5 +60,19 @@ func faceBrackets(word []glyph) {
 		} else if at := strings.IndexRune(opening, g.char); at >= 0 && i > last {
 			word[i].char = rune(closing[at])
 		}
+	}
+}
+
+// moveFullStop mends a right-to-left line that was set in a left-to-right paragraph, as many programs do. Its
+// closing punctuation then stands on the right, before its first word. The words run from left to right.
+func moveFullStop(words []layout.Word) {
+	if len(words) == 0 {
+		return
+	}
+	first, last := &words[len(words)-1], &words[0]
+	if rest := strings.TrimLeft(first.Text, ".,:;!?،"); rest != "" && first.Direction() < 0 {
+		stop := first.Text[:len(first.Text)-len(rest)]
+		first.Text = rest
+		last.Text += stop
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"runtime/debug"
 	"sync"
 	"time"
 
@@ -64,6 +65,8 @@ func newEngine(cacheDir string) *engine {
 // start compiles pdfium. A cache that cannot be used only costs time.
 func (e *engine) start() {
 	defer close(e.started)
+	// Compiling leaves some hundred megabytes of garbage.
+	defer debug.FreeOSMemory()
 	config := wazy.NewRuntimeConfig().
 		WithCoreFeatures(api.CoreFeaturesV2 | api.CoreFeatureExceptionHandling).
 		WithMemoryLimitPages(maxMemory / wasmPage)

@@ -24,6 +24,8 @@ type glyph struct {
 	box structs.FPDF_FS_RECTF
 	// before is the white space that pdfium puts before it: 0, a space or a new line.
 	before rune
+	// unmapped says that the font does not tell what the glyph means, so that char is only its code.
+	unmapped bool
 }
 
 // setting is what neighbouring glyphs share.
@@ -96,6 +98,8 @@ func (f *file) glyphs(index int) ([]glyph, error) {
 			if char == 2 && f.isHyphen(text, ask.Index) {
 				last.char = '-'
 			}
+			mapping, err := f.pdfium.FPDFText_HasUnicodeMapError(&requests.FPDFText_HasUnicodeMapError{TextPage: text, Index: ask.Index})
+			last.unmapped = err == nil && mapping.HasUnicodeMapError
 			glyphs = append(glyphs, last)
 		}
 	}

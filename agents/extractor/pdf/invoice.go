@@ -90,9 +90,9 @@ func isInvoice(text string) bool {
 			return false
 		}
 		if root, ok := token.(xml.StartElement); ok {
-			name := root.Name.Local
+			name, space := root.Name.Local, root.Name.Space
 			return name == "CrossIndustryInvoice" || name == "CrossIndustryDocument" ||
-				(name == "Invoice" || name == "CreditNote") && strings.Contains(root.Name.Space, ":ubl:")
+				(name == "Invoice" || name == "CreditNote") && (strings.Contains(space, ":ubl:") || strings.Contains(space, ":uncefact:"))
 		}
 	}
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/usher-onboarding/usher/agents/internal/layout"
 )
 
-// line is words that were drawn one after another at the same height. They are held from left to right.
+// line is words that were drawn one after another at the same height.
 type line struct{ words []layout.Word }
 
 func (l line) text() string { return layout.Phrase(l.words) }
@@ -56,9 +56,11 @@ func level(a, b glyph) bool {
 
 func intoWords(glyphs []glyph) []layout.Word {
 	mirrored := slices.ContainsFunc(glyphs, func(g glyph) bool { return layout.RightToLeft(g.char) })
+	glyphs = settleMarks(glyphs)
 	if a := glyphs[0].angle; mirrored || a != 0 && a%90 == 0 {
 		glyphs = leftToRight(glyphs)
 	}
+	closeUpHeadings(glyphs)
 	var words []layout.Word
 	start := 0
 	for i := 1; i <= len(glyphs); i++ {
@@ -70,22 +72,20 @@ func intoWords(glyphs []glyph) []layout.Word {
 		}
 		start = i
 	}
+	if mirrored {
+		moveFullStop(words)
+	}
 	return words
 }
 
 // parted reports whether a word ends between two glyphs. pdfium sees a new line after any raised figure.
 func parted(a, b glyph) bool {
 	gap, size := b.left-a.right, max(a.size, b.size)
-	switch {
-	case isMark(b.char) && b.before != ' ':
-		return false
-	case b.before == '\n':
+	if b.before == '\n' {
 		return gap > 0.15*size || gap < -size
 	}
 	return b.before == ' ' || gap > size || gap < -4*size
 }
-
-func isMark(r rune) bool { return r >= 0x300 && unicode.Is(unicode.Mn, r) }
 
 func word(glyphs []glyph, mirrored bool) layout.Word {
 	main := glyphs[0]
@@ -125,7 +125,12 @@ func spell(glyphs []glyph) string {
 			text.WriteByte('-')
 		case r >= 0xfb00 && r <= 0xfdff, r >= 0xfe70 && r <= 0xfefc, r >= 0x2e80 && r <= 0x2fdf:
 			text.WriteString(norm.NFKC.String(string(r)))
-		case !meaningless(r) && r != '\ufeff' && r != '\u200b' && !unicode.Is(unicode.Bidi_Control, r):
+		case meaningless(r):
+			// By itself it is a bullet or an ornament. Inside a word, a letter is missing.
+			if i > 0 && i+1 < len(glyphs) && inWord(glyphs[i-1].char) && inWord(glyphs[i+1].char) {
+				text.WriteRune(unicode.ReplacementChar)
+			}
+		case r != '\ufeff' && r != '\u200b' && !unicode.Is(unicode.Bidi_Control, r):
 			text.WriteRune(r)
 		}
 	}
@@ -174,7 +179,7 @@ func clusters(glyphs []glyph) [][]glyph {
 	var found [][]glyph
 	start := 0
 	for i := 1; i <= len(glyphs); i++ {
-		if i == len(glyphs) || !isMark(glyphs[i].char) && glyphs[i].box != glyphs[start].box {
+		if i == len(glyphs) || glyphs[i].box != glyphs[start].box {
 			found, start = append(found, glyphs[start:i]), i
 		}
 	}

@@ -41,13 +41,10 @@ func (f *file) text(index int) (document.Page, verdict, error) {
 	if err != nil {
 		return document.Page{}, sound, err
 	}
-	need, err := f.judge(index, glyphs)
-	if need == textless {
-		glyphs = nil
-	}
 	page := compose(glyphs, entries)
-	if need == sound && scrambled(page.Text) {
-		need = doubtful
+	need, err := f.judge(index, glyphs, page.Text)
+	if need == textless {
+		page = compose(nil, entries)
 	}
 	return page, need, err
 }
@@ -73,15 +70,23 @@ func compose(glyphs []glyph, entries []entry) document.Page {
 	return document.Page{Text: strings.Join(texts, "\n"), Layout: strings.Join(layouts, "\n\n")}
 }
 
-func (f *file) judge(index int, glyphs []glyph) (verdict, error) {
-	broken := 0
+func (f *file) judge(index int, glyphs []glyph, text string) (verdict, error) {
+	broken, unmapped := 0, 0
 	for _, g := range glyphs {
-		if meaningless(g.char) {
+		if meaningless(g.char) || g.unmapped && g.char > '~' {
 			broken++
 		}
+		if g.unmapped {
+			unmapped++
+		}
 	}
-	if broken*10 > len(glyphs)*3 {
+	// Old fonts have no map, but use the codes of ASCII.
+	odd := scrambled(text)
+	if broken*10 > len(glyphs)*3 || unmapped*2 > len(glyphs) && (odd || broken*10 > len(glyphs)) {
 		return textless, nil
+	}
+	if odd {
+		return doubtful, nil
 	}
 	if len(glyphs) > stampCharacters {
 		return sound, nil
