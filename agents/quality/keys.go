@@ -9,7 +9,7 @@ import (
 )
 
 // minConfidence is the least with which a field is taken as read.
-const minConfidence = 0.5
+const minConfidence = 0.8
 
 // keyFields holds the fields without which a kind of document cannot be used.
 var keyFields = map[document.Type][]document.FieldName{
@@ -31,14 +31,16 @@ var usualFields = map[document.Type][]document.FieldName{
 // checkKeyFields scores a model's value as it scores a missing one. A model can thus spare a reviewer the search,
 // but never the review, whatever the document has told it.
 func checkKeyFields(doc subject) (findings []finding, ran bool) {
-	for _, name := range slices.Concat(keyFields[doc.kind], usualFields[doc.kind]) {
+	for _, name := range doc.kind.FieldNames() {
 		ran = true
-		if _, settled := doc.corrected[name]; settled {
+		key := slices.Contains(keyFields[doc.kind], name)
+		expected := key || slices.Contains(usualFields[doc.kind], name)
+		if _, settled := doc.corrected[name]; settled || !expected && doc.fields[name].Origin != document.FromModel {
 			continue
 		}
-		missing, doubtful := scoreMissing, scoreDoubtful
-		if !slices.Contains(keyFields[doc.kind], name) {
-			missing, doubtful = scoreRemark, scoreRemark
+		missing, doubtful := scoreRemark, scoreRemark
+		if key {
+			missing, doubtful = scoreMissing, scoreDoubtful
 		}
 		switch field := doc.fields[name]; {
 		case field.Value.IsZero():

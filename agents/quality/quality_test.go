@@ -114,6 +114,17 @@ func TestASoundInvoiceScoresOne(t *testing.T) {
 	assert.Contains(t, result.Checks, message.Check{Name: "check_digits", Outcome: message.NotRun})
 }
 
+func TestAModelsValueIsAlwaysPointedOut(t *testing.T) {
+	for name, passes := range map[document.FieldName]bool{document.FieldTotal: false, document.FieldTax: true} {
+		p := invoice()
+		p.edit(name, func(f *document.Field) { f.Origin = document.FromModel })
+		quality, _ := p.check(t)
+		require.Len(t, quality.Problems, 1)
+		assert.Equal(t, "field_from_model", quality.Problems[0].Code)
+		assert.Equal(t, passes, quality.Score >= threshold)
+	}
+}
+
 func TestOneBadFieldSendsAnInvoiceToReview(t *testing.T) {
 	for name, c := range map[string]struct {
 		change     func(*paper)

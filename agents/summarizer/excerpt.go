@@ -33,6 +33,9 @@ func excerpt(doc subject) string {
 		}
 		passages = addNew(more, passages...)
 	}
+	if doc.Type == document.Contract {
+		passages = append(unsaid(doc.Fields, strings.Join(passages, "\n")), passages...)
+	}
 	return strings.Join(passages, "\n")
 }
 
@@ -64,6 +67,18 @@ func tellingRows(doc subject) []string {
 		}
 	}
 	return addNew(rows, doc.Fields[document.FieldMRZ].Value.List...)
+}
+
+// unsaid returns a contract's title and parties where they stand in rows of their own, and so in no sentence.
+func unsaid(fields document.Fields, said string) []string {
+	words := grounding.Index(said)
+	var rows []string
+	for _, name := range append([]string{fields[document.FieldTitle].Value.Text}, fields[document.FieldParties].Value.List...) {
+		if len(rows) < firstRows && !words.Has(name) {
+			rows = addNew(rows, clip(name, maxRowRunes))
+		}
+	}
+	return rows
 }
 
 // addNew appends the rows that are not part of one that is there already.

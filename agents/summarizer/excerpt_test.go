@@ -68,6 +68,18 @@ func TestAnInvoiceGivesTheRowsOfItsFields(t *testing.T) {
 	assert.Equal(t, "Sample Ltd", excerptOf(t, document.Classification{Type: document.Invoice}, page)[0], "with no fields, the first rows")
 }
 
+func TestAContractNamesItsPartiesAndItsLaw(t *testing.T) {
+	const law = "English law applies to whatever follows from this document."
+	class := document.Classification{Type: document.Contract, Fields: document.Fields{
+		document.FieldTitle:        {Value: document.Value{Text: "Repair Agreement"}},
+		document.FieldParties:      {Value: document.Value{List: []string{"Sample Works Ltd", "the harbour office"}}},
+		document.FieldGoverningLaw: {Evidence: document.Evidence{Source: "English law"}},
+	}}
+	got := excerptOf(t, class, "Repair Agreement\n\nSample Works Ltd\n\n"+report, law)
+	assert.Equal(t, []string{"Repair Agreement", "Sample Works Ltd", note}, got[:3])
+	assert.Equal(t, law, got[len(got)-1])
+}
+
 func TestAnIdentityDocumentGivesItsNameAndZone(t *testing.T) {
 	zone := []string{"P<UTOERIKSSON<<ANNA<MARIA<<<<<<<<<<<<<<<<<<<", "L898902C36UTO7408122F1204159ZE184226B<<<<<10"}
 	class := document.Classification{Type: document.IdentityDocument, Fields: document.Fields{

@@ -81,7 +81,7 @@ func splitSentences(paragraph string) []string {
 
 // endsInAbbreviation also takes initials and small numbers, as in "U.S." and "am 3. Mai".
 func endsInAbbreviation(text string) bool {
-	word := strings.ToLower(text[strings.LastIndexAny(text, " .(")+1:])
+	word := strings.ToLower(text[strings.LastIndexAny(text, " .(_\"")+1:])
 	if strings.HasSuffix(text, "."+word) && unicode.IsDigit(firstRune(word)) {
 		return false // the decimals of an amount
 	}

@@ -20,6 +20,7 @@ func TestAValueIsFoundHoweverItIsWritten(t *testing.T) {
 		{document.FieldTotal, document.Value{Number: "1234.5"}, "Summe 1.234,50 €", "Summe 11.234,50 €"},
 		{document.FieldTotal, document.Value{Number: "-8.79"}, "Credit 8.79", "Credit 879"},
 		{document.FieldCurrency, text("EUR"), "12 €", "Europe 12 £"},
+		{document.FieldCurrency, text("MYR"), "Total RM", "Total FIRM"},
 		{document.FieldInvoiceNumber, text("INV-12"), "No.INV 12/", "INV-123"},
 		{document.FieldVATNumber, text("DE123456789"), "DE 123 456 789", "DE 123 456 780"},
 		{document.FieldSeller, text("Müller Straßenbau"), "MU\u0308LLER\nSTRASSENBAU", "Müller Straßenbauer"},

@@ -19,6 +19,9 @@ const (
 // States reports whether a passage holds a field's value. An amount's sign is left aside, since a credit note may
 // show it in its title alone.
 func States(passage string, name document.FieldName, value document.Value) bool {
+	if name == document.FieldCurrency {
+		passage += " 1.00" // some signs count only beside an amount, which the passage may stop short of
+	}
 	_, found := find(passage, name, value)
 	return found
 }
