@@ -15,6 +15,8 @@ type Amount struct {
 	Readings []string
 	// Cents is set where it is written with two decimals, or with a dash in their place.
 	Cents bool
+	// Pointless is what it means together with the two digits after it, if a scan has lost the point of "12 50".
+	Pointless string
 }
 
 // maxGroups bounds the groups of digits in one number.
@@ -86,6 +88,9 @@ func amountAt(t []token) (Amount, int) {
 		amount.Readings = append([]string{amount.Readings[0] + "." + t[n].text}, append(amount.Readings, decimal(t[n].text, ""))...)
 		amount.End, amount.Cents = t[n].end, true
 		n++
+	} else if n == 1 && len(t) > 1 && t[1].digits && len(t[1].text) == 2 && t[1].gap == " " && (len(t) == 2 || !tight(t[2].gap)) {
+		amount.Pointless = decimal(t[0].text, t[1].text)
+		amount.Readings = append(amount.Readings, amount.Pointless)
 	}
 	return amount, n
 }

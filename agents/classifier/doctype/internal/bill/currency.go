@@ -34,30 +34,33 @@ func currency(s *sheet.Sheet, sums []sum, whole sum) document.Field {
 		}
 	}
 	var marks []mark
-	var best mark
-	var confidence, most float64
+	mentions := map[string]int{}
 	for _, row := range s.Rows {
 		for _, c := range figures.Currencies(row.Text) {
-			m := mark{row.Spot(c.Start, c.End), c.Readings}
-			marks = append(marks, m)
-			sure := 0.7
-			switch {
-			case row == whole.Row && whole.currency != nil && whole.currency.Start == c.Start:
-				sure = 0.97
-			case row == whole.Row || row == whole.label.Row:
-				sure = 0.95
-			case currencyLabels.In(m.Before()):
-				sure = 0.93
-			case votes[c.Readings[0]] > 0:
-				sure = 0.85
-			}
-			// A stray mark on a scan reads as a sign more easily than as a code.
-			if s.Scanned && votes[c.Readings[0]] < 2 && len(m.Words()) == 0 {
-				sure = min(sure, 0.78)
-			}
-			if rank := sure + votes[c.Readings[0]]/1e5; rank > most {
-				best, confidence, most = m, sure, rank
-			}
+			marks = append(marks, mark{row.Spot(c.Start, c.End), c.Readings})
+			mentions[c.Readings[0]]++
+		}
+	}
+	var best mark
+	var confidence, most float64
+	for _, m := range marks {
+		code, sure := m.readings[0], 0.7
+		switch {
+		case m.Row == whole.Row && whole.currency != nil && whole.currency.Start == m.Start:
+			sure = 0.97
+		case m.Row == whole.Row || m.Row == whole.label.Row:
+			sure = 0.95
+		case currencyLabels.In(m.Before()):
+			sure = 0.93
+		case votes[code] > 0:
+			sure = 0.85
+		}
+		// A speck on a scan easily reads as a currency, but seldom twice as the same one.
+		if s.Scanned && mentions[code] < 2 && (sure < 0.9 || len(m.Words()) == 0) {
+			sure = min(sure, 0.6)
+		}
+		if rank := sure + votes[code]/1e5; rank > most {
+			best, confidence, most = m, sure, rank
 		}
 	}
 	if !best.Found() {
@@ -80,7 +83,7 @@ func whichOf(s *sheet.Sheet, sign mark, marks []mark, confidence float64) docume
 		}
 	}
 	var named []string
-	if sign.readings[0] == "USD" && s.Habit() == figures.MonthFirst {
+	if sign.readings[0] == "USD" && s.Habit().American() {
 		named = append(named, "USD")
 	}
 	for _, row := range s.Rows {

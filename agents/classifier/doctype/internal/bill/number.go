@@ -2,6 +2,7 @@ package bill
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/usher-onboarding/usher/agents/classifier/doctype/internal/sheet"
@@ -27,7 +28,7 @@ var numberLabels = sheet.NewVocabulary(map[float64]string{
 	0.92: `receipt|rcpt|bill|document|doc|beleg|bon|quittung|ticket|recibo|recu|kassabon|slip|nota|dokument ` + no + `, belegnummer, belegnr,
 		bonnummer, bonnr, quittungsnummer, dokumentnummer, documentnummer, n|no|numero de ticket|recibo|recu|document|documento|piece`,
 	bareTitle: `invoice, rechnung, handelsrechnung, teilrechnung, schlussrechnung, abschlagsrechnung, korrekturrechnung, rechnungskorrektur,
-		stornorechnung, gutschrift, facture, facture d acompte, avoir, factura, factura simplificada|rectificativa, factuur, creditnota,
+		stornorechnung, sammelrechnung, honorarrechnung, proformarechnung, abrechnung, gutschrift, facture, facture d acompte, avoir, factura, factura simplificada|rectificativa, factuur, creditnota,
 		creditfactuur, credit note, receipt, quittung, recibo`,
 	bareNumber: "no, nr, n, number, nummer, numero, num, #",
 	0.6:        "transaction|trans|trn|check|chk|booking|confirmation " + no + ", reference, ref, referenz, referencia, kenmerk",
@@ -46,10 +47,17 @@ func invoiceNumber(s *sheet.Sheet) (best document.Field, at *sheet.Row) {
 	for _, row := range s.Rows {
 		for _, label := range numberLabels.Find(row.All()) {
 			confidence := label.Meaning
-			if confidence <= best.Confidence || confidence == bareNumber && label.Cell().Start != label.Start {
+			if confidence == bareNumber && afterTitle(label.Spot) {
+				confidence = 0.93
+			}
+			if confidence <= best.Confidence {
 				continue
 			}
 			value := numberIn(label.Beside())
+			// Within a cell, or with more after it, such a number is that of a house or of something else.
+			if confidence == bareNumber && (label.Cell().Start != label.Start || value.Found() && value.End < value.Cell().End) {
+				continue
+			}
 			if value.Found() && confidence == bareTitle && (value.Start-label.End > 4 || len(label.Cell().Words()) > 12) {
 				confidence = 0.75
 			}
@@ -57,11 +65,6 @@ func invoiceNumber(s *sheet.Sheet) (best document.Field, at *sheet.Row) {
 				if value, confidence = numberUnder(label.Spot), confidence-0.03; label.Meaning == bareTitle {
 					confidence = 0.72
 				}
-			}
-			if label.Meaning == bareNumber && underTitle(label.Spot) {
-				confidence = 0.9
-			} else if label.Meaning == bareNumber && value.Found() && value.End < value.Cell().End {
-				continue // A house number.
 			}
 			if value.Found() && confidence > best.Confidence {
 				best, at = value.TextField(label.Spot, confidence), value.Row
@@ -71,15 +74,19 @@ func invoiceNumber(s *sheet.Sheet) (best document.Field, at *sheet.Row) {
 	return best, at
 }
 
-func underTitle(label sheet.Spot) bool {
-	for _, near := range []sheet.Spot{label.Before(), label.Above()} {
-		for _, match := range numberLabels.Find(near) {
-			if match.Meaning == bareTitle && len(match.Cell().Words()) <= 3 {
-				return true
-			}
-		}
+// afterTitle reports whether the document's title stands shortly before a label, or over it.
+func afterTitle(label sheet.Spot) bool {
+	near := label.Before()
+	if label.Cell().Start == label.Start && !numberLabels.In(near) {
+		near = label.Above()
 	}
-	return false
+	found := numberLabels.Find(near)
+	if len(found) == 0 {
+		return false
+	}
+	last := found[len(found)-1]
+	between := near.Row.Spot(last.End, near.End).Words()
+	return last.Meaning == bareTitle && len(between) <= 3 && !slices.ContainsFunc(between, sheet.Word.Numeric)
 }
 
 // numberUnder reads the cell under a label or, where several values share that cell, the one that is in line with it.

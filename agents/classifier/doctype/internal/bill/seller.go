@@ -33,7 +33,7 @@ var sides = sheet.NewVocabulary(map[side]string{
 // sideOf returns the heading that stands before a spot, or at most the given number of cells over it.
 func sideOf(spot sheet.Spot, cells int) sheet.Match[side] {
 	if found := sides.Find(spot.Before()); len(found) > 0 {
-		if last := found[len(found)-1]; len(spot.Row.Spot(last.End, spot.Start).Words()) <= 3 && !strings.ContainsAny(spot.Row.Text[last.End:spot.Start], "0123456789") {
+		if last := found[len(found)-1]; spot.Start-last.End <= 24 && len(spot.Row.Spot(last.End, spot.Start).Words()) <= 3 && !strings.ContainsAny(spot.Row.Text[last.End:spot.Start], "0123456789") {
 			return last
 		}
 	}
@@ -91,6 +91,8 @@ func seller(s *sheet.Sheet) document.Field {
 		}
 		if len(sheet.Companies(name)) == 0 {
 			points -= 0.2
+		} else if inFooter(s, name.Row) {
+			points += 0.1
 		}
 		if points > most {
 			best, bestLabel, most = name, heading, points
@@ -99,7 +101,7 @@ func seller(s *sheet.Sheet) document.Field {
 	if !best.Found() {
 		return document.Field{}
 	}
-	if most >= 0.75 && len(distinct) == 1 || bestLabel.Meaning == selling {
+	if most > 0.7 && len(distinct) == 1 || bestLabel.Meaning == selling {
 		most = max(most, 0.85)
 	}
 	return best.TextField(bestLabel.Spot, min(most, 0.95))
@@ -129,14 +131,25 @@ func sellerNames(s *sheet.Sheet) (names []sheet.Spot, domains []string) {
 		}
 	}
 	if len(names) == 0 || names[0].Row.Index > 5 {
-		for _, row := range s.Head(3) {
-			if i := slices.IndexFunc(row.Cells, nameLike); i >= 0 {
-				names = slices.Insert(names, 0, row.Cells[i])
+		for _, row := range s.Head(6) {
+			if i := slices.IndexFunc(row.Cells, letterhead); i >= 0 {
+				names = slices.Insert(names, 0, row.Cells[i].Trim(`"“”*=~-_`))
 				break
 			}
 		}
 	}
 	return names[:min(len(names), maxNames)], domains[:min(len(domains), maxNames)]
+}
+
+// letterhead reports whether a cell could be the name that heads a page, rather than the specks of a scanned logo.
+func letterhead(cell sheet.Spot) bool {
+	words := cell.Words()
+	return nameLike(cell) && cell.Terse() && cell.Row.Capital(words[0]) && len(keyOf(cell)) >= 4*len(words)
+}
+
+func inFooter(s *sheet.Sheet, row *sheet.Row) bool {
+	const footerRows = 6
+	return row.Index+footerRows >= len(s.Rows) || s.Rows[row.Index+footerRows].Page != row.Page
 }
 
 func nameLike(spot sheet.Spot) bool {

@@ -22,6 +22,8 @@ const (
 	paid
 	tendered
 	change
+	// adjustment is added to one total, or taken from it, to give the next.
+	adjustment
 	unrelated
 	// These only qualify another word.
 	including
@@ -31,13 +33,13 @@ const (
 )
 
 var sumWords = sheet.NewVocabulary(map[role]string{
-	gross: `grand|gross|invoice|final|rounded|bill total, total|amount gross|rounded|invoiced|invoice, gross|invoice amount|value, gross, total after rounding|adj|adjustment,
+	gross: `grandtotal, grand|gross|invoice|final|rounded|bill total, total|amount gross|rounded|invoiced|invoice, gross|invoice amount|value, gross, total after rounding|adj|adjustment,
 		total for this invoice, total with|after tax|vat|gst, gesamtbetrag, rechnungsbetrag, rechnungssumme, endbetrag, endsumme, gesamtsumme, bruttobetrag,
 		bruttosumme, brutto, gesamtbrutto, rechnungsendbetrag, rechnungstotal, gutschriftsbetrag, ttc, tvac, toutes taxes comprises, total general,
 		total|importe factura|facture, total|montant de la facture|factura, importe total, factuurbedrag, totaalbedrag, factuurtotaal, eindtotaal, eindbedrag`,
 	due: `amount|balance|total|amt|payment due|payable, to pay, please pay, payable, zahlbetrag, zahlungsbetrag, zu zahlen|zahlender|bezahlen|uberweisen,
 		falliger betrag, restbetrag, a payer|regler|pagar|abonar, net a payer|regler, montant|total|somme|solde du|due, te betalen|voldoen`,
-	total: "total, totals, totaal, totale, totaux, summe, gesamt, gesamtpreis, somme, jumlah, ttl, tot, nett, total after discount",
+	total: "total, totals, totaal, totale, totaux, summe, gesamt, gesamtpreis, somme, jumlah, ttl, tot, nett, nettotal, total after discount",
 	net: `subtotal, sub total|ttl, net, taxable, netto, nettobetrag, nettosumme, nettowert, gesamtnetto, zwischensumme, zwischentotal, warenwert,
 		positionssumme, ht, htva, sous total, hors taxe|taxes|tva, base, base imponible, neto, subtotaal, grondslag, untaxed`,
 	tax: `tax, taxes, vat, gst, hst, sst, igst, mwst, ust, umsatzsteuer, mehrwertsteuer, steuer, steuern, steuerbetrag, tva, taxe, iva, igic,
@@ -46,10 +48,12 @@ var sumWords = sheet.NewVocabulary(map[role]string{
 		pagado, tarjeta, betaald, pin, pinnen`,
 	tendered: "cash, tender, tendered, received, tunai, bar, gegeben, bargeld, especes, recu, efectivo, entregado, contant, ontvangen",
 	change:   "change, change due, baki, ruckgeld, zuruck, wechselgeld, rendu, monnaie, cambio, devolucion, wisselgeld, terug",
-	unrelated: `discount, disc, saving, savings, saved, qty, quantity, points, weight, previous, deposit, prepaid, advance, shipping, unit price,
-		rabatt, skonto, nachlass, abschlage, zuschlage, anzahlung, gewicht, gesamtgewicht, menge, stammkapital, einzelpreis, versandkosten, ubertrag,
-		remise, remises, acompte, acomptes, escompte, capital, poids, quantite, indemnite, prix unitaire, frais, descuento, cantidad, korting, aantal,
+	adjustment: `discount, disc, coupon, voucher, shipping, postage, freight, handling, tip, gratuity, service charge|chg, surcharge, rabatt, nachlass,
+		abschlage, zuschlage, versandkosten, versand, porto, pfand, remise, remises, frais, port, descuento, envio, portes, irpf, retencion, korting,
 		verzendkosten`,
+	unrelated: `saving, savings, saved, qty, quantity, points, weight, previous, deposit, prepaid, advance, unit price, average, skonto, anzahlung,
+		gewicht, gesamtgewicht, menge, stammkapital, einzelpreis, ubertrag, acompte, acomptes, escompte, capital, poids, quantite, indemnite,
+		prix unitaire, cantidad, aantal`,
 	including: "incl, inc, including, inclusive, with, inkl, inklusive, einschl, einschliesslich, mit, incluido, incluidos, con, inclus, incluse, compris, comprise, inclusief, met",
 	excluding: "excl, ex, exc, excluding, exclusive, before, without, exkl, exklusive, ohne, vor, hors, sin, exclusief, zonder",
 	amount:    "amount, amt, betrag, montant, importe, bedrag, balance",
@@ -82,7 +86,7 @@ func findSums(s *sheet.Sheet, dates []sheet.Date) []sum {
 		for n < len(dates) && dates[n].Row == row {
 			n++
 		}
-		sums, dates = append(sums, sumsIn(row, dates[:n])...), dates[n:]
+		sums, dates = append(sums, sumsIn(row, dates[:n], s.Scanned)...), dates[n:]
 	}
 	if len(sums) > maxSums {
 		sums = append(sums[:maxSums/2], sums[len(sums)-maxSums/2:]...)
@@ -102,7 +106,7 @@ func findSums(s *sheet.Sheet, dates []sheet.Date) []sum {
 	return sums
 }
 
-func sumsIn(row *sheet.Row, dates []sheet.Date) []sum {
+func sumsIn(row *sheet.Row, dates []sheet.Date, scanned bool) []sum {
 	var sums []sum
 	amounts := figures.Amounts(row.Text)
 	if len(amounts) == 0 {
@@ -110,6 +114,12 @@ func sumsIn(row *sheet.Row, dates []sheet.Date) []sum {
 	}
 	currencies := figures.Currencies(row.Text)
 	for _, a := range amounts {
+		if len(sums) > 0 && a.Start < sums[len(sums)-1].End {
+			continue
+		}
+		if end := a.End + len(" 00"); scanned && a.Pointless != "" && row.Spot(a.Start, end).Cell().End == end {
+			a.End, a.Readings, a.Cents = end, []string{a.Pointless}, true
+		}
 		found := sum{Spot: row.Spot(a.Start, a.End), decimal: a.Readings[0], cents: cents(a.Readings[0])}
 		for i, c := range currencies {
 			if c.End <= a.Start && strings.Trim(row.Text[c.End:a.Start], " .:)") == "" || c.Start >= a.Start && c.Start <= a.End+3 && len(row.Spot(a.End, max(a.End, c.Start)).Words()) == 0 {
@@ -148,11 +158,20 @@ func (s *sum) findLabel(from int, alone, underSums bool) {
 	if previous := s.Row.Previous; alone && !wordy(beside) && !underSums && previous != nil && roleOf(over) == unknown && len(previous.Cells) == 1 {
 		over = previous.All()
 	}
-	// A heading counts only over a single row of figures, since a column of items has "Total" over it too.
-	if under := s.Below(); over.Found() && !wordy(beside) && !hasCents(over) && (!under.Found() || under.Row != s.Row.Next || !hasCents(under)) {
+	// A heading labels only the last figure of its column, and only in rows without words: items have "Total" over them too.
+	if under := s.Below(); wordy(beside) || under.Found() && under.Row == s.Row.Next && hasCents(under) && !wordy(under.Before()) {
+		return
+	}
+	for n := 0; n < maxTaxRates && over.Found() && hasCents(over) && !wordy(over.Before()); n++ {
+		over = over.Above()
+	}
+	if over.Found() && !hasCents(over) {
 		s.role, s.label = roleOf(over), over
 	}
 }
+
+// maxTaxRates bounds the rows of a table of sums, which has one for each rate.
+const maxTaxRates = 4
 
 func hasCents(spot sheet.Spot) bool {
 	return slices.ContainsFunc(figures.Amounts(spot.Text()), func(a figures.Amount) bool { return a.Cents })
@@ -176,8 +195,10 @@ func roleOf(label sheet.Spot) role {
 		return unknown
 	case has[change]:
 		return change
-	case has[unrelated] && (!has[including] || !summing), has[rounding] && !summing:
+	case has[unrelated] && (!has[including] || !summing):
 		return unrelated
+	case has[adjustment] && (!has[including] && !has[excluding] || !summing), has[rounding] && !has[total] && !has[gross] && !has[due]:
+		return adjustment
 	case has[tax] && contained.In(label):
 		return tax
 	case has[excluding] && (summing || has[tax]):

@@ -2,6 +2,7 @@ package bill
 
 import (
 	"encoding/json"
+	"slices"
 
 	"github.com/usher-onboarding/usher/agents/classifier/doctype/internal/sheet"
 	"github.com/usher-onboarding/usher/domain/document"
@@ -14,7 +15,7 @@ var labelPoints = map[role]float64{gross: 6, due: 5, total: 4.5, paid: 2.5, amou
 // What else speaks for a sum being the total.
 const (
 	addsUpPoints  = 3
-	changePoints  = 3
+	changePoints  = 4
 	repeatPoints  = 0.5
 	largestPoints = 1.5
 	// nearby is how many sums before a total its net and tax may stand, or after it in a tax summary.
@@ -45,10 +46,10 @@ func chooseTotal(sums []sum, fields document.Fields) sum {
 	if first == nil || first.points < 1 {
 		return sum{}
 	}
-	confidence := 0.5
+	confidence := 0.4
 	switch labelled := labelPoints[first.best.role] >= labelPoints[total]; {
 	case second != nil && first.points-second.points < 1:
-		confidence = 0.6
+		confidence = 0.45
 	case labelled && first.points >= 8:
 		confidence = 0.97
 	case labelled && first.best.exact:
@@ -100,7 +101,7 @@ func score(sums []sum) []*candidate {
 		if c.places++; s.points() > c.best.points() {
 			c.best = s
 		}
-		if c.net == nil && s.cents > 0 && s.role != tax && s.role != unrelated {
+		if c.net == nil && s.cents > 0 && labelPoints[s.role] > 0 {
 			c.net, c.tax = parts(s, sums[max(0, i-nearby):min(len(sums), i+nearby)])
 		}
 	}
@@ -120,9 +121,15 @@ func score(sums []sum) []*candidate {
 	if largest != nil {
 		largest.points += largestPoints
 	}
-	if c := byValue[cashKept(sums)]; c != nil && c.best.cents > 0 {
-		c.points += changePoints
+	if given, back := cash(sums); given > 0 {
+		if c := byValue[given-back]; c != nil {
+			c.points += changePoints
+		}
+		if c := byValue[given]; back > 0 && c.best.role == tendered {
+			c.points = 0
+		}
 	}
+	preferLater(sums, byValue)
 	preferRounded(candidates, byValue)
 	return candidates
 }
@@ -143,14 +150,45 @@ func parts(whole sum, near []sum) (netPart, taxPart *sum) {
 	return netPart, taxPart
 }
 
-// cashKept returns what was handed over less the change, or 0. Either label may be lost, but not that of the change.
-func cashKept(sums []sum) int64 {
+// cash returns what was handed over and the change, or zeros. The label of the first may be lost.
+func cash(sums []sum) (given, back int64) {
 	for i := 1; i < len(sums); i++ {
-		if given := sums[i-1]; sums[i].role == change && given.cents > sums[i].cents && (given.role == tendered || given.role == paid || given.role == unknown) {
-			return given.cents - sums[i].cents
+		if before := sums[i-1]; sums[i].role == change && before.cents > sums[i].cents && labelPoints[before.role] > 0 && labelPoints[before.role] <= labelPoints[paid] {
+			return before.cents, sums[i].cents
 		}
 	}
-	return 0
+	return 0, 0
+}
+
+// maxSteps bounds the taxes and adjustments between one total and the next.
+const maxSteps = 4
+
+// preferLater lets a total win over an earlier one from which taxes and adjustments lead to it.
+func preferLater(sums []sum, byValue map[int64]*candidate) {
+	for i, later := range sums {
+		if labelPoints[later.role] < labelPoints[net] || later.cents == 0 {
+			continue
+		}
+		var steps []sum
+		for _, earlier := range slices.Backward(sums[max(0, i-nearby):i]) {
+			switch {
+			case earlier.role == tax || earlier.role == adjustment:
+				steps = append(steps, earlier)
+			case len(steps) <= maxSteps && earlier.cents != later.cents && labelPoints[earlier.role] >= labelPoints[net] && bridges(steps, later.cents-earlier.cents):
+				c := byValue[later.cents]
+				c.points = max(c.points, c.best.points()+addsUpPoints, byValue[earlier.cents].points+1)
+			}
+		}
+	}
+}
+
+// bridges reports whether some of the steps close a gap. A tax can only be added.
+func bridges(steps []sum, gap int64) bool {
+	if len(steps) == 0 {
+		return gap == 0
+	}
+	step, rest := steps[0], steps[1:]
+	return bridges(rest, gap) || bridges(rest, gap-step.cents) || step.role == adjustment && bridges(rest, gap+step.cents)
 }
 
 // preferRounded lets a total that a till has rounded to five cents win over the exact one above it.

@@ -43,7 +43,7 @@ func vatNumber(s *sheet.Sheet) document.Field {
 			}
 			if heading.Meaning == selling {
 				confidence += 0.03
-			} else if s.Rows[min(len(s.Rows)-1, row.Index+6)].Page != row.Page || row.Index+6 >= len(s.Rows) {
+			} else if inFooter(s, row) {
 				confidence += 0.02 // The footer is the seller's.
 			}
 			key := keyOf(value)

@@ -40,9 +40,9 @@ func newProfile(cues ...cue) profile {
 
 // bills holds what invoices and receipts share.
 var bills = newProfile(
-	cue{2, label, `total, totaal, summe, gesamt, gesamtbetrag, rechnungsbetrag, endbetrag, gesamtsumme, totaalbedrag, factuurbedrag, ttc, jumlah,
+	cue{2, label, `total, grandtotal, totaal, summe, gesamt, gesamtbetrag, rechnungsbetrag, endbetrag, gesamtsumme, totaalbedrag, factuurbedrag, ttc, jumlah,
 		bruttosumme, bruttobetrag`},
-	cue{1.5, label, "subtotal, sub total, zwischensumme, netto, nettobetrag, sous total, ht, base imponible, subtotaal, net amount"},
+	cue{1.5, label, "subtotal, nettotal, sub total, zwischensumme, netto, nettobetrag, sous total, ht, base imponible, subtotaal, net amount"},
 	cue{1.5, label, "vat, gst, tax, mwst, ust, umsatzsteuer, mehrwertsteuer, tva, iva, btw"},
 	cue{1, label, "qty, quantity, menge, anzahl, quantite, qte, cantidad, aantal"},
 	cue{1, label, "price, rate, preis, einzelpreis, prix, precio, prijs, amount, betrag, montant, importe, bedrag"},
@@ -54,7 +54,7 @@ var bills = newProfile(
 
 var invoices = newProfile(
 	cue{4, title, `invoice, tax|commercial|vat|sales|retail|final|proforma invoice, credit|debit note|memo, rechnung, ihre rechnung, your invoice|bill, handelsrechnung,
-		teilrechnung, schlussrechnung, abschlagsrechnung, korrekturrechnung, rechnungskorrektur, stornorechnung, gutschrift, facture, votre facture, avoir,
+		teilrechnung, schlussrechnung, abschlagsrechnung, korrekturrechnung, rechnungskorrektur, rechnungs korrektur, stornorechnung, sammelrechnung, honorarrechnung, gutschrift, facture, votre facture, avoir,
 		factura, factuur, uw factuur, creditnota, creditfactuur`},
 	cue{3, label, `invoice|inv no|number|nr|#|id, rechnungsnummer, rechnungsnr, rechnung|rechnungs nr|nummer, facture|factura n|no|numero,
 		n|no|numero facture|factura, n|no|numero de facture|factura, factuurnummer, factuurnr, factuur nr|nummer`},
@@ -63,6 +63,7 @@ var invoices = newProfile(
 		conditions de paiement|reglement, net a payer, vencimiento, vervaldatum, betalingstermijn`},
 	cue{1.5, label, `bill|billed|invoice|ship to, billing|shipping address, rechnungsadresse, rechnungsanschrift, kundennummer, kunden nr, adresse de facturation,
 		code client, facturar a, factuuradres, klantnummer, debiteurnummer`},
+	cue{1, label, "beleg|document nr|no|number|datum|date, belegnummer, belegdatum, leistungsdatum, ust id|idnr, vat no|number|id|reg, siret, cif, kvk"},
 	cue{1, label, "iban, bic, swift, sort code, remit, bankverbindung"},
 )
 
@@ -83,7 +84,7 @@ var receipts = newProfile(
 )
 
 var statements = newProfile(
-	cue{4, title, `bank|account|checking|savings|card|your|monthly statement, statement of account|accounts, current|checking|savings|business|bank account statement,
+	cue{4, title, `bank|account|checking|savings|card|your|monthly statement, your account|bank|consolidated|combined statement, statement of account|accounts, current|checking|savings|business|bank account statement,
 		credit card statement, kontoauszug, releve de compte|comptes, releve bancaire, extrait de compte, extracto, extracto de cuenta, estado de cuenta,
 		rekeningafschrift, afschrift, bankafschrift, rekeninguittreksel`},
 	cue{2.5, label, `opening|beginning|starting|previous|start balance, brought forward, balance forward, alter kontostand|saldo, anfangssaldo, ancien solde,

@@ -44,8 +44,8 @@ func Of(s *sheet.Sheet, zoned bool) (document.Type, float64) {
 func weigh(s *sheet.Sheet, zoned bool) []score {
 	form := shapeOf(s)
 	bill := weighBill(s, form)
-	statement, identity, letter := statements.points(s), identities.points(s), letters.points(s)
-	certificate, contract := certificates.points(s), contracts.points(s)
+	statement, identity, letter := statements.points(s.Rows), identities.points(s.Rows), letters.points(s.Rows)
+	certificate, contract := certificates.points(s.Rows), contracts.points(s.Rows)
 	if form.sums < 2 {
 		statement /= 2
 	}
@@ -54,12 +54,16 @@ func weigh(s *sheet.Sheet, zoned bool) []score {
 	} else if form.zoneRows > 0 {
 		identity += 4
 	}
-	if s.ContractTitle().Found() {
+	if contract >= 3 && s.ContractTitle().Found() {
 		contract += 3
 	}
 	// A form that is set in running text is an example in it.
-	if form.essay() {
-		bill.points, statement, identity = bill.points/3, statement/3, identity/3
+	if form.essay(s.Web) {
+		// Small print can outweigh a real bill or statement, but that has its title and sums on its first page.
+		if s.Web || form.openingSums < 2 || !invoices.titled(s) && !receipts.titled(s) && !statements.titled(s) {
+			bill.points, statement = bill.points/3, statement/3
+		}
+		identity /= 3
 	}
 	if zoned && form.prose > 3000 {
 		identity = min(identity, enough-1)
@@ -74,7 +78,7 @@ func weigh(s *sheet.Sheet, zoned bool) []score {
 	if statement >= 9 && statement > bill.points {
 		bill.points /= 2
 	}
-	article := articles.points(s) + form.prosePoints(s.Web)
+	article := articles.points(s.Rows) + form.prosePoints(s.Web)
 	if form.prose < 200 || max(contract, certificate) >= 10 || max(letter, contract, certificate, bill.points) >= 7 && article <= 6 {
 		article /= 2
 	}
@@ -86,12 +90,12 @@ func weigh(s *sheet.Sheet, zoned bool) []score {
 
 // weighBill decides between invoice and receipt. Many tills print "tax invoice", so the paper's shape counts too.
 func weighBill(s *sheet.Sheet, form shape) score {
-	invoice, receipt := invoices.points(s), receipts.points(s)
-	points := bills.points(s) + max(invoice, receipt)
+	invoice, receipt := invoices.points(s.Rows), receipts.points(s.Head(form.openingRows))
+	points := bills.points(s.Rows) + max(invoice, receipt)
 	switch {
 	case form.sums == 0:
 		points /= 2
-	case s.Scanned && form.narrow && form.sums >= 3:
+	case s.Scanned && form.narrow && (form.sums >= 3 || form.clock):
 		points += 2
 	}
 	if s.Scanned && form.narrow {
@@ -100,20 +104,20 @@ func weighBill(s *sheet.Sheet, form shape) score {
 	if s.Scanned && form.clock {
 		receipt += 2
 	}
+	// Sums alone make a table, not a bill.
+	if invoice < 2 && receipt < 4 {
+		points = min(points, enough-1)
+	}
 	if receipt > invoice {
 		return score{document.Receipt, points}
-	}
-	// Sums alone make a table, not a bill.
-	if invoice < 2 {
-		points = min(points, enough-1)
 	}
 	return score{document.Invoice, points}
 }
 
-func (p profile) points(s *sheet.Sheet) float64 {
+func (p profile) points(rows []*sheet.Row) float64 {
 	seen := make([]bool, len(p.cues))
 	var points float64
-	for _, row := range s.Rows {
+	for _, row := range rows {
 		for _, match := range p.vocabulary.Find(row.All()) {
 			if c := p.cues[match.Meaning]; !seen[match.Meaning] && stands(match.Spot, c.place) {
 				seen[match.Meaning], points = true, points+c.points
@@ -121,6 +125,17 @@ func (p profile) points(s *sheet.Sheet) float64 {
 		}
 	}
 	return points
+}
+
+func (p profile) titled(s *sheet.Sheet) bool {
+	for _, row := range s.Head(titleRows) {
+		for _, match := range p.vocabulary.Find(row.All()) {
+			if p.cues[match.Meaning].place == title && stands(match.Spot, title) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func stands(phrase sheet.Spot, where place) bool {
@@ -135,7 +150,7 @@ func stands(phrase sheet.Spot, where place) bool {
 		return len(before) == 0 && capital && (len(after) <= 5 || strings.HasPrefix(phrase.After().Text(), ":"))
 	case title:
 		numbered := slices.ContainsFunc(after[:min(len(after), 4)], sheet.Word.Numeric)
-		alone := len(before) == 0 && (len(after) <= 1 || numbered || strings.HasPrefix(strings.TrimSpace(phrase.After().Text()), "/"))
+		alone := len(before) == 0 && (len(after) <= 1 && !strings.HasSuffix(cell.Text(), ":") || len(after) == 0 || numbered || strings.HasPrefix(strings.TrimSpace(phrase.After().Text()), "/"))
 		return phrase.Row.Index < titleRows && (alone && (capital || len(after) == 0) || phrase.Shouted() && len(before)+len(after) <= 6)
 	}
 	return true

@@ -39,7 +39,7 @@ var (
 	incorporationDates = sheet.NewVocabulary(map[float64]string{
 		0.95: `date of incorporation|registration|formation, incorporation|registration|formation date, incorporated on, date d immatriculation,
 			immatriculee le, datum akte van oprichting, datum oprichting, fecha de constitucion, tag der ersten eintragung, ersteintragung`,
-		0.92: `filed, filed in this office, filing date, given at|under, companies house, given under my hand at, companies act, eerste inschrijving handelsregister, inicio de operaciones,
+		0.92: `filed, filed in this office, filing date, given at|under, companies house, given under my hand, eerste inschrijving handelsregister, inicio de operaciones,
 			comienzo de operaciones, fecha de inscripcion, gesellschaftsvertrag|satzung vom`,
 		0.82: "executed, signed, dated, hand this, seal this, startdatum",
 		0.6:  "date, on, this",

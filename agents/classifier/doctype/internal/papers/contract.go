@@ -81,7 +81,17 @@ func contractDate(s *sheet.Sheet, opening []passage) document.Field {
 		signatures = append(signatures, passage{p.page, p.text[sheet.Boundary(p.text, len(p.text)-openingBytes/2):]})
 	}
 	top := passage{opening[0].page, opening[0].text[:sheet.Boundary(opening[0].text, 200)]}
-	return better(dateAfter(signatures, signingDates, s), dateAfter([]passage{top}, placeAndDay, s), dateAfter(opening[:1], openingDates, s))
+	return better(dateAfter(signatures, signingDates, s), dateAfter([]passage{top}, placeAndDay, s), dateAfter(opening[:1], openingDates, s), coverDate(s))
+}
+
+// coverDate returns a date that has a row near the top to itself.
+func coverDate(s *sheet.Sheet) document.Field {
+	for _, date := range s.Dates() {
+		if date.Row.Index < 12 && len(date.Words()) == len(date.Row.Words) {
+			return date.DateField(sheet.Spot{}, 0.8)
+		}
+	}
+	return document.Field{}
 }
 
 // clauseBytes is how far the parties may stand from the word that introduces them.
@@ -137,6 +147,8 @@ func namesIn(clause string) (names []string, end int, confidence float64) {
 	confidence = 0.9
 	if len(spans) < 2 {
 		confidence, spans = 0.82, withPeople(clause, spans)
+	} else {
+		widen(clause, spans)
 	}
 	for _, span := range spans {
 		name := clause[span[0]:span[1]]
@@ -153,6 +165,20 @@ func namesIn(clause string) (names []string, end int, confidence float64) {
 		confidence = 0.7
 	}
 	return names, end, confidence
+}
+
+// firstHalf is the part before the "and" of a name that starts where a party is due.
+var firstHalf = regexp.MustCompile(`(?:^|[;,] (?i:and)) ((?:\p{Lu}[\pL'’-]* ){1,5})(?i:and) $`)
+
+// widen takes in the whole of a name such as "Fire and Marine Insurance Company".
+func widen(clause string, spans [][]int) {
+	from := 0
+	for _, span := range spans {
+		if at := firstHalf.FindStringSubmatchIndex(clause[from:span[0]]); at != nil {
+			span[0] = from + at[2]
+		}
+		from = span[1]
+	}
 }
 
 // withPeople adds parties that have no legal form, until there are two.

@@ -21,7 +21,7 @@ const (
 var (
 	// lawVerbs are cheap to look for, and the rules are run only around them.
 	lawVerbs = []string{
-		"governed", "governing law", "construed", "shall govern", "will govern", "interpreted", "applicable law.", "subject to the law",
+		"governed", "governing law", "construed", "shall govern", "will govern", "interpreted", "applicable law.", "subject to the law", "accordance with the law",
 		"recht der ", "recht des ", "ches recht", "chem recht", "chen recht", "zer recht", "régi", "soumis", "droit applicable", "regirá", "se rige",
 		"aplicable", "recht van toepassing", "beheerst",
 	}
@@ -29,6 +29,7 @@ var (
 		{regexp.MustCompile(`(?i:(?:govern|constru|interpret|subject to)[^.;]{0,160}?\blaws? (?:of|in force in|in effect in) (?:the )?(?:(?:state|commonwealth|province) of )?)` + place), 0.93},
 		{regexp.MustCompile(`(?i:laws? of (?:the )?(?:(?:state|commonwealth|province) of )?)` + place + `[^.;]{0,120}?(?i:govern|shall apply)`), 0.9},
 		{regexp.MustCompile(`(?i:(?:governed|construed|interpreted)[^.;]{0,80}? (?:by|with|under),? )` + place + ` (?i:law)`), 0.9},
+		{regexp.MustCompile(`(?:dispute|interpretation|construction)[^.;]{0,200}?laws of (?:the )?(?:(?:State|Commonwealth|Province) of )?` + place), 0.82},
 		{regexp.MustCompile(`Recht (?:der|des) (\p{Lu}\pL+(?: Deutschland| Österreich| Liechtenstein| Luxemburg)?)[ .,]`), 0.85},
 		{regexp.MustCompile(`(?i)((?:deutsche|österreichische|schweizerische|französische|englische|niederländische)[smn] Recht|Schweizer Recht)`), 0.9},
 		{regexp.MustCompile(`(?i)(?:régie?s?|soumise?s?|applicable)[^.;]{0,60}?((?:droit|loi) (?:français|belge|suisse|luxembourgeois|anglais|allemand|espagnol|québécois|néerlandais)e?)`), 0.92},

@@ -2,6 +2,7 @@ package papers
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/usher-onboarding/usher/agents/classifier/doctype/internal/sheet"
@@ -65,23 +66,25 @@ func dateAfter(in []passage, introductions sheet.Vocabulary[float64], s *sheet.S
 		for _, date := range dates {
 			from := sheet.Boundary(p.text, date.Start-leadIn)
 			found := introductions.Find(sheet.Line(p.text[from:date.Start]))
-			if len(found) == 0 || date.Compact {
+			var last sheet.Match[float64]
+			for _, match := range found {
+				// A year in between belongs to an earlier date.
+				if gap := match.After().Words(); len(gap) <= 5 && !slices.ContainsFunc(gap, isYear) && match.Meaning > last.Meaning {
+					last = match
+				}
+			}
+			if date.Compact || last.Meaning <= most {
 				continue
 			}
-			last := found[len(found)-1]
-			if len(last.After().Words()) > 4 || last.Meaning <= most {
-				continue
-			}
-			iso, certainty := sheet.Settle(date, order, figures.UnknownOrder)
-			if certainty < 1 {
-				iso, certainty = sheet.Settle(date, order, s.Habit())
-			}
+			iso, certainty := s.Settle(date, order)
 			most = last.Meaning
 			best = sheet.Field(document.Value{Text: iso}, p.page, p.text[from+last.Start:date.End], min(most, certainty))
 		}
 	}
 	return best
 }
+
+func isYear(word sheet.Word) bool { return word.Numeric() && len(word.Text) == 4 }
 
 // labelled returns the value beside or under the best label that starts a cell. pick returns the part of a cell that
 // is a value of the wanted kind, if any.
@@ -96,6 +99,10 @@ func labelled(s *sheet.Sheet, labels sheet.Vocabulary[float64], pick func(sheet.
 			near := []sheet.Spot{label.Beside()}
 			if len(row.Spot(label.End, cell.End).Words()) == 0 {
 				near = append(near, label.Below())
+				// In a row of headings, what stands beside one is the next.
+				if beside := near[0]; beside.Found() && isHeading(beside) {
+					near = near[1:]
+				}
 			}
 			for _, spot := range near {
 				if _, n := labels.At(spot.Words()); !spot.Found() || n > 0 && n == len(spot.Words()) {
@@ -109,6 +116,13 @@ func labelled(s *sheet.Sheet, labels sheet.Vocabulary[float64], pick func(sheet.
 		}
 	}
 	return best
+}
+
+var headings = sheet.Phrases(`period, date, number, account, currency, type, status, address, iban, zeitraum, datum, konto, wahrung, periode, compte,
+	devise, periodo, fecha, cuenta, moneda, rekening`)
+
+func isHeading(cell sheet.Spot) bool {
+	return len(cell.Words()) <= 3 && headings.In(cell) && len(sheet.Companies(cell)) == 0
 }
 
 // pickName takes a short cell that starts with a capital, and is neither a label nor a figure.

@@ -90,5 +90,9 @@ func period(dates []sheet.Date) document.Fields {
 		keep(document.FieldPeriodStart, start.DateField(sheet.Spot{}, confidence))
 		keep(document.FieldPeriodEnd, date.DateField(sheet.Spot{}, confidence))
 	}
+	if start, end := fields[document.FieldPeriodStart], fields[document.FieldPeriodEnd]; !end.Value.IsZero() && start.Value.Text > end.Value.Text {
+		start.Confidence, end.Confidence = 0.4, 0.4
+		fields[document.FieldPeriodStart], fields[document.FieldPeriodEnd] = start, end
+	}
 	return fields
 }

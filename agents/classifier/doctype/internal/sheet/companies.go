@@ -24,7 +24,8 @@ func Companies(in Spot) []Spot {
 	var names []Spot
 	words, text := in.Words(), in.Row.Text
 	for i, free := 1, 0; i < len(words); i++ {
-		if i <= free || !legalForm(text, words[i:]) {
+		// After a figure, two letters are a unit: 5 KG.
+		if i <= free || !legalForm(text, words[i:]) || words[i-1].Numeric() && len(words[i].Text) == 2 {
 			continue
 		}
 		first, last := nameStart(text, words[free:i+1])+free, i
@@ -66,7 +67,7 @@ func nameStart(text string, words []Word) int {
 	form := len(words) - 1
 	first := form
 	for i := form - 1; i >= max(0, form-maxNameWords); i-- {
-		marks := "&-'’.+()"
+		marks := "&-'’.+()/"
 		if i == form-1 {
 			marks += ","
 		}
@@ -83,13 +84,23 @@ func nameStart(text string, words []Word) int {
 			break
 		}
 	}
+	if first == form {
+		return form
+	}
 	for first < form-1 && words[first].Numeric() && len(words[first].Text) > 3 {
 		first++
 	}
-	if r, _ := utf8.DecodeRuneInString(text[words[first].Start:]); unicode.IsLower(r) && (first > 0 || len(words[form].Text) > 4) {
-		return form
+	// A name in small letters must look coined, as eBay does, or be all that comes before a form such as SARL.
+	name := text[words[first].Start:words[form-1].End]
+	switch r, _ := utf8.DecodeRuneInString(name); {
+	case !unicode.IsLower(r) || strings.ContainsFunc(name, unicode.IsUpper) || strings.Contains(name, "."):
+		return first
+	case form <= 3 && len(words[form].Text) <= 4 && !strings.ContainsAny(text[words[0].Start:words[form].Start], ":,;("):
+		if _, opens := openers.At(words); opens == 0 {
+			return 0
+		}
 	}
-	return first
+	return form
 }
 
 func linked(gap, marks string) bool {

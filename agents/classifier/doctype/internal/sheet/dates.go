@@ -2,6 +2,7 @@ package sheet
 
 import (
 	"regexp"
+	"strings"
 
 	"github.com/usher-onboarding/usher/agents/internal/figures"
 	"github.com/usher-onboarding/usher/domain/document"
@@ -18,36 +19,53 @@ type Date struct {
 // The certainty of a date such as 03/04/2024 whose order only the document's country suggests, or nothing does.
 const (
 	byCountry = 0.88
-	byChance  = 0.6
+	byChance  = 0.45
 )
 
 var (
 	zipCode = regexp.MustCompile(`\b(A[KLRZ]|C[AOT]|D[CE]|FL|GA|HI|I[ADLN]|K[SY]|LA|M[ADEINOST]|N[CDEHJMVY]|O[HKR]|PA|RI|S[CD]|T[NX]|UT|V[AT]|W[AIVY]),? \d{5}(-\d{4})?\b`)
-	habits  = NewVocabulary(map[figures.Order]string{
-		figures.MonthFirst: "usa, united states, sales tax, ein, fdic, zip, routing number, checking, llc",
-		figures.DayFirst: `vat, gst, sst, gstin, abn, iban, sort code, ltd, plc, pty, bhd, united kingdom, ireland, australia, new zealand,
+	// habits gives 1 for a sign of a country that puts the day first, and -1 for one of the United States.
+	habits = NewVocabulary(map[int]string{
+		-1: "usa, united states, sales tax, fdic, zip, routing number, checking, llc",
+		1: `vat, gst, sst, gstin, abn, iban, sort code, ltd, plc, pty, bhd, united kingdom, ireland, australia, new zealand,
 			india, malaysia, singapore, eur, gbp, rm, myr, inr, rs, companies house, datum, rechnung, mwst, ust, gmbh, und, facture, tva, ttc,
-			siret, siren, compte, societe, fecha, factura, iva, cuenta, factuur, btw, kvk, totaal, van`,
+			siret, siren, compte, societe, fecha, factura, iva, cuenta, factuur, btw, kvk, totaal, van,
+			der, het, een, les, du, del, saldo, solde, mercantil, domicilio`,
 	})
 )
 
-// Habit returns the order of day and month in the country that the document seems to come from.
-func (s *Sheet) Habit() figures.Order {
+// Habit is the order of day and month in the country that a document seems to come from.
+type Habit struct {
+	order     figures.Order
+	certainty float64
+}
+
+// American reports whether the document shows signs of the United States, beyond a dollar sign.
+func (h Habit) American() bool { return h == Habit{figures.MonthFirst, byCountry} }
+
+// Habit works the habit out when it is first needed.
+func (s *Sheet) Habit() Habit {
+	if s.habit == (Habit{}) {
+		s.habit = s.findHabit()
+	}
+	return s.habit
+}
+
+func (s *Sheet) findHabit() Habit {
 	seen := map[string]bool{}
-	balance := 0
+	balance, dollars := 0, 0
 	for _, row := range s.Rows {
 		for _, match := range habits.Find(row.All()) {
 			if first := match.Words()[0].Text; !seen[first] {
 				seen[first] = true
-				balance += map[figures.Order]int{figures.DayFirst: 1, figures.MonthFirst: -1}[match.Meaning]
+				balance += match.Meaning
 			}
 		}
-		for _, mark := range figures.Currencies(row.Text) {
-			if code := mark.Readings[0]; !seen[code] && (code == "EUR" || code == "GBP") {
-				seen[code] = true
-				balance++
-			}
+		if !seen["€"] && strings.ContainsAny(row.Text, "€£₹") {
+			seen["€"] = true
+			balance++
 		}
+		dollars += strings.Count(row.Text, "$")
 		if !seen["ZIP"] && row.hasZipCode() {
 			seen["ZIP"] = true
 			balance -= 2
@@ -55,11 +73,13 @@ func (s *Sheet) Habit() figures.Order {
 	}
 	switch {
 	case balance > 0:
-		return figures.DayFirst
+		return Habit{figures.DayFirst, byCountry}
 	case balance < 0:
-		return figures.MonthFirst
+		return Habit{figures.MonthFirst, byCountry}
+	case dollars > 1:
+		return Habit{figures.MonthFirst, byChance}
 	}
-	return figures.UnknownOrder
+	return Habit{figures.DayFirst, byChance}
 }
 
 func (r *Row) hasZipCode() bool {
@@ -82,27 +102,21 @@ func (s *Sheet) Dates() []Date {
 			}
 		}
 	}
-	order, habit := figures.OrderOf(written), figures.UnknownOrder
-	if order == figures.UnknownOrder {
-		habit = s.Habit()
-	}
+	order := figures.OrderOf(written)
 	for i, date := range written {
-		dates[i].ISO, dates[i].Certainty = Settle(date, order, habit)
+		dates[i].ISO, dates[i].Certainty = s.Settle(date, order)
 	}
 	return dates
 }
 
 // Settle reads a date in the order that the document shows or, failing that, in its country's. It also returns the
 // highest confidence that the reading allows.
-func Settle(date figures.Date, shown, habit figures.Order) (iso string, certainty float64) {
+func (s *Sheet) Settle(date figures.Date, shown figures.Order) (iso string, certainty float64) {
 	if iso, settled := date.In(shown); settled {
 		return iso, 1
 	}
-	iso, settled := date.In(habit)
-	if settled {
-		return iso, byCountry
-	}
-	return iso, byChance
+	iso, _ = date.In(s.Habit().order)
+	return iso, s.Habit().certainty
 }
 
 // DateField returns the date as a field.

@@ -18,13 +18,17 @@ const (
 	maxRowBytes = 600
 )
 
+// labelledMargin is how much surer a value that has the right shape and label is than the average of its scanned page.
+const labelledMargin = 0.1
+
 // Sheet is the rows of a document's first and last pages that hold any text.
 type Sheet struct {
 	Rows []*Row
 	// Scanned is set where the first page with text was recognised from a picture.
 	Scanned bool
 	// Web is set where the text has no geometry, as that of a web page has none.
-	Web bool
+	Web   bool
+	habit Habit
 }
 
 // Row is one line of a page.
@@ -39,6 +43,8 @@ type Row struct {
 	Previous, Next *Row
 	page           string
 	offset         int
+	// trust is the highest confidence that the page's recognition allows.
+	trust float64
 }
 
 // New lays out the content's first and last pages.
@@ -58,13 +64,13 @@ func New(read document.Content) *Sheet {
 		s.Web = !s.Scanned && read.Pages[filled[0]].Layout == ""
 	}
 	for _, i := range filled {
-		text, scanned := read.Pages[i].Rows(), read.Pages[i].OCR != nil
+		text, ocr := read.Pages[i].Rows(), read.Pages[i].OCR
 		if len(text) <= firstBytes+lastBytes {
-			s.add(i+1, text, scanned)
+			s.add(i+1, text, ocr)
 			continue
 		}
-		s.add(i+1, text[:Boundary(text, firstBytes)], scanned)
-		s.add(i+1, text[Boundary(text, len(text)-lastBytes):], scanned)
+		s.add(i+1, text[:Boundary(text, firstBytes)], ocr)
+		s.add(i+1, text[Boundary(text, len(text)-lastBytes):], ocr)
 	}
 	return s
 }
@@ -85,7 +91,7 @@ func Boundary(text string, at int) int {
 	return at
 }
 
-func (s *Sheet) add(number int, page string, scanned bool) {
+func (s *Sheet) add(number int, page string, ocr *document.OCR) {
 	var previous *Row
 	for offset := 0; offset < len(page); {
 		line := page[offset:Boundary(page, offset+maxRowBytes)]
@@ -93,9 +99,10 @@ func (s *Sheet) add(number int, page string, scanned bool) {
 			line = line[:end+1]
 		}
 		if text := strings.TrimRight(line, " \t\r\n\f"); text != "" {
-			row := &Row{Page: number, Index: len(s.Rows), Text: text, Words: Words(text), Previous: previous, page: page, offset: offset}
+			row := &Row{Page: number, Index: len(s.Rows), Text: text, Words: Words(text), Previous: previous, page: page, offset: offset, trust: 1}
 			row.split()
-			if scanned {
+			if ocr != nil {
+				row.trust = ocr.Confidence + labelledMargin
 				repair(row.Words)
 			}
 			if previous != nil {

@@ -124,7 +124,7 @@ func (s Spot) Field(value document.Value, label Spot, confidence float64) docume
 			start = from
 		}
 	}
-	return Field(value, s.Row.Page, s.Row.page[start:end], confidence)
+	return Field(value, s.Row.Page, s.Row.page[start:end], min(confidence, s.Row.trust))
 }
 
 // TextField returns the spot's own text as a field.

@@ -85,26 +85,3 @@ func joinLetters(text string, words []Word) []Word {
 	}
 	return joined
 }
-
-// keywords are the labels that matter most on a scan. No common word is one wrong letter away from any of them.
-var keywords = strings.Fields("total subtotal invoice receipt amount cashier rounding discount inclusive rechnung totaal summe")
-
-// repair restores a keyword of which recognition got one letter wrong.
-func repair(words []Word) {
-	for i, word := range words {
-		for _, keyword := range keywords {
-			if len(word.Text) == len(keyword) && differences(word.Text, keyword) == 1 {
-				words[i].Text = keyword
-			}
-		}
-	}
-}
-
-func differences(a, b string) (n int) {
-	for i := range len(a) {
-		if a[i] != b[i] {
-			n++
-		}
-	}
-	return n
-}
