@@ -165,6 +165,27 @@ func TestOneBadFieldSendsAnInvoiceToReview(t *testing.T) {
 	}
 }
 
+func TestTheRowsAboveATotalMustAddUpToIt(t *testing.T) {
+	for rows, code := range map[string]string{
+		"Subtotal 1.000,00\nVAT 19,00 % 190,00":                          "totals_disagree",
+		"Summe netto 1.000,00\nUmsatzsteuer 190,00\nVersand 5,00":        "totals_disagree",
+		"Subtotal 1.000,00\nVAT 190,00\nHandling 12,00\nVoucher 2,00":    "",
+		"Total HT 1.000,00\nTVA 10% 500,00 50,00\nTVA 30% 500,00 150,00": "",
+		"Subtotal 1.200,00\nIncludes VAT 200,00":                         "",
+		"Subtotal 400,00\nVAT 80,00\nSubtotal 600,00\nVAT 120,00":        "",
+		"Paper 1.000,00\nInk 50,00":                                      "",
+	} {
+		t.Run(rows, func(t *testing.T) {
+			p := invoice()
+			p.total("", "1.200,00", "1200.00")
+			p.Pages[0].Text = strings.Replace(p.Pages[0].Text, "Net 1.000,00\nVAT 19% 190,00", rows, 1)
+			delete(p.Classification.Fields, document.FieldNet)
+			delete(p.Classification.Fields, document.FieldTax)
+			p.expect(t, code, "1.000,00")
+		})
+	}
+}
+
 func TestAZoneMustMeetItsCheckDigits(t *testing.T) {
 	passport := func(second, birth string) paper {
 		zone := []string{"P<UTOERIKSSON<<ANNA<MARIA<<<<<<<<<<<<<<<<<<<", second}
