@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/abadojack/whatlanggo"
+	"github.com/RadhiFadlillah/whatlanggo"
 
 	"github.com/usher-onboarding/usher/domain/document"
 )
