@@ -1,4 +1,8 @@
 // Package ocr reads the text of a scanned or photographed page, with tesseract.
+//
+// A page is surveyed, and then made level, upright, dark on light and of the size that tesseract reads best. Its
+// machine-readable zone, if it has one, is read apart. Lines that are doubtful after a first reading are read again
+// under other treatments, and the readings vote.
 package ocr
 
 import (
@@ -6,6 +10,7 @@ import (
 	"context"
 	"image"
 	"math"
+	"os/exec"
 	"strconv"
 
 	"github.com/usher-onboarding/usher/agents/internal/raster"
@@ -15,7 +20,16 @@ import (
 // MaxPixels is the most detail that a page is read at. A larger picture is shrunk first.
 const MaxPixels = 16_000_000
 
-const maxSide = 16000
+const (
+	// letterPixels is the height to which a page's letters are scaled.
+	letterPixels = 24
+	// No page is enlarged beyond these.
+	maxEnlargement   = 4
+	maxWorkingPixels = 10_000_000
+	maxSide          = 16_000
+	// maxNarrowColumns is the width, in letter heights, up to which a page is one block, like a receipt or a card.
+	maxNarrowColumns = 55
+)
 
 // Engine reads pages. It is safe for concurrent use.
 type Engine struct{ program string }
@@ -25,23 +39,22 @@ func New(program string) *Engine { return &Engine{program: cmp.Or(program, "tess
 
 // Page reads one page. It waits for its turn at a core, and returns ErrMissing if tesseract is not installed.
 func (e *Engine) Page(ctx context.Context, picture image.Image) (document.Page, error) {
+	if _, err := exec.LookPath(e.program); err != nil {
+		return document.Page{}, ErrMissing
+	}
 	if err := cores.Acquire(ctx, 1); err != nil {
 		return document.Page{}, err
 	}
 	defer cores.Release(1)
-	g := raster.Gray(picture, MaxPixels)
-	s := surveyPage(g)
-	g = raster.Scale(g, fit(g, 24/cmp.Or(s.letterHeight, 24)))
-	if s.inverted {
-		raster.Invert(g, g.Rect)
+	g, narrow := straighten(raster.Gray(picture, MaxPixels))
+	s, err := e.begin(ctx, g, narrow)
+	if err == nil {
+		s, err = e.upright(ctx, s)
 	}
-	g = raster.Clean(raster.Blur(raster.Rotate(g, s.degrees), 1), 14, 2)
-	mode := "3"
-	if s.columns < 60 {
-		mode = "6"
+	if err != nil {
+		return document.Page{}, err
 	}
-	words, err := e.recognise(ctx, g, mode)
-	return words.page(), err
+	return e.finish(ctx, s)
 }
 
 // TIFFPage reads a page, counted from 0, of a TIFF whose encoding only tesseract can decode. The page gets none of
@@ -55,7 +68,18 @@ func (e *Engine) TIFFPage(ctx context.Context, file []byte, page int) (document.
 	return words.page(), err
 }
 
-// fit lowers a scale factor until the scaled picture is within what is read.
-func fit(g *image.Gray, factor float64) float64 {
-	return min(factor, math.Sqrt(12e6/float64(len(g.Pix))), maxSide/float64(max(g.Rect.Dx(), g.Rect.Dy())))
+// straighten returns a copy that is level, dark on light and scaled to letterPixels, and says if it is one block.
+func straighten(g *image.Gray) (_ *image.Gray, narrow bool) {
+	s := surveyPage(g)
+	g = raster.Scale(g, fit(g, letterPixels/cmp.Or(s.letterHeight, letterPixels), s.degrees))
+	if s.inverted {
+		raster.Invert(g, g.Rect)
+	}
+	return raster.Rotate(g, s.degrees), s.columns < maxNarrowColumns
+}
+
+// fit lowers a scale factor until the picture, scaled and rotated, is within the limits.
+func fit(g *image.Gray, factor, degrees float64) float64 {
+	width, height := raster.RotatedSize(g, degrees)
+	return min(factor, maxEnlargement, math.Sqrt(maxWorkingPixels/(width*height)), maxSide/max(width, height))
 }

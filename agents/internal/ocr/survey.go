@@ -34,14 +34,14 @@ type pair struct{ letter, next raster.Mark }
 
 func surveyPage(g *image.Gray) survey {
 	pixels := float64(len(g.Pix))
-	scale := fit(g, min(3, math.Sqrt(max(minSurveyPixels, min(maxSurveyPixels, pixels))/pixels)))
+	scale := fit(g, min(3, math.Sqrt(max(minSurveyPixels, min(maxSurveyPixels, pixels))/pixels)), 0)
 	small := raster.Blur(raster.Scale(g, scale), 0.7)
 	var s survey
-	ink := raster.Clean(small, 14, 2)
+	ink := raster.Clean(small, 14, 3)
 	letters := pairs(ink)
 	if lightOnDark(small) {
 		raster.Invert(small, small.Rect)
-		other := raster.Clean(small, 14, 2)
+		other := raster.Clean(small, 14, 3)
 		if found := pairs(other); 2*len(found) > len(letters) {
 			s.inverted, ink, letters = true, other, found
 		}
@@ -50,17 +50,42 @@ func surveyPage(g *image.Gray) survey {
 		return s
 	}
 	if s.degrees = -slant(letters); math.Abs(s.degrees) > 3 {
-		if letters = pairs(raster.Rotate(ink, s.degrees)); len(letters) < minLetters {
+		if fit(ink, 1, s.degrees) < 1 {
+			return survey{inverted: s.inverted} // a ribbon, which would fill a huge canvas if it were turned
+		}
+		ink = raster.Rotate(ink, s.degrees)
+		if letters = pairs(ink); len(letters) < minLetters {
 			return survey{inverted: s.inverted}
 		}
 	}
 	if upsideDown(letters) {
 		s.degrees += 180
 	}
-	height := quantile(letters, 0.6, func(m raster.Mark) int { return m.Dy() })
+	height := wholeHeight(ink, letters)
 	left := func(m raster.Mark) int { return m.Min.X }
 	s.letterHeight, s.columns = height/scale, (quantile(letters, 0.98, left)-quantile(letters, 0.02, left))/height
 	return s
+}
+
+// wholeHeight measures the letters again, under more and more blur. Worn and dotted letters fall into pieces, which
+// look like much smaller print until they have run together. The height that accounts for most print wins.
+func wholeHeight(ink *image.Gray, letters []pair) float64 {
+	height, most := quantile(letters, 0.6, raster.Mark.Dy), area(letters)
+	for _, shrink := range []float64{1.6, 2.5} {
+		blurred := pairs(raster.Clean(raster.Blur(raster.Scale(ink, 1/shrink), 0.8), 10, 4))
+		if found := area(blurred) * shrink * shrink; len(blurred) >= minLetters && found > 1.6*most {
+			height, most = (quantile(blurred, 0.6, raster.Mark.Dy)-1)*shrink, found
+		}
+	}
+	return height
+}
+
+func area(letters []pair) float64 {
+	sum := 0
+	for _, p := range letters {
+		sum += p.letter.Dx() * p.letter.Dy()
+	}
+	return float64(sum)
 }
 
 // lightOnDark reports whether the pixels that stand out from their surroundings are the light ones.

@@ -29,8 +29,12 @@ var cores = semaphore.NewWeighted(int64(runtime.GOMAXPROCS(0)))
 // ErrUndecoded means that tesseract could not decode a TIFF's page.
 var ErrUndecoded = errors.New("tesseract cannot decode the page")
 
-// recognise returns a picture's words in tesseract's reading order.
-func (e *Engine) recognise(ctx context.Context, picture *image.Gray, segmentation string) (reading, error) {
+// recognise returns a picture's words in reading order. Unless the picture is one block, tesseract looks for columns.
+func (e *Engine) recognise(ctx context.Context, picture *image.Gray, oneBlock bool) (reading, error) {
+	segmentation := "3"
+	if oneBlock {
+		segmentation = "6"
+	}
 	header := fmt.Sprintf("P5\n%d %d\n255\n", picture.Rect.Dx(), picture.Rect.Dy())
 	pixels := io.MultiReader(strings.NewReader(header), bytes.NewReader(picture.Pix))
 	// Light print has been made dark already, so tesseract need not read each doubtful line a second time.
@@ -72,8 +76,8 @@ func (e *Engine) run(ctx context.Context, picture io.Reader, args ...string) (st
 
 // parseTable reads tesseract's TSV: level, page, block, paragraph, line, word, left, top, width, height, confidence, text.
 func parseTable(table string) reading {
-	var words reading
-	paragraph, line := 0, 0
+	var lines reading
+	opensParagraph, opensLine := false, true
 	for row := range strings.Lines(table) {
 		cells := strings.SplitN(row, "\t", 12)
 		if len(cells) < 12 {
@@ -82,14 +86,19 @@ func parseTable(table string) reading {
 		number := func(i int) int { n, _ := strconv.Atoi(cells[i]); return n }
 		switch text := strings.TrimSpace(cells[11]); {
 		case cells[0] == "3":
-			paragraph++
+			opensParagraph = true
 		case cells[0] == "4":
-			line++
+			opensLine = true
 		case cells[0] == "5" && text != "":
+			if opensLine {
+				lines = append(lines, line{opensParagraph: opensParagraph})
+				opensParagraph, opensLine = false, false
+			}
 			percent, _ := strconv.ParseFloat(cells[10], 64)
 			box := image.Rect(0, 0, number(8), number(9)).Add(image.Pt(number(6), number(7)))
-			words = append(words, word{text, box, percent / 100, paragraph, line})
+			last := &lines[len(lines)-1]
+			last.words = append(last.words, word{text, box, percent / 100})
 		}
 	}
-	return words
+	return lines
 }

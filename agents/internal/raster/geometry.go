@@ -57,7 +57,8 @@ func Rotate(g *image.Gray, degrees float64) *image.Gray {
 	}
 	sin, cos := math.Sincos((degrees - quarters*90) * math.Pi / 180)
 	width, height := float64(g.Rect.Dx()), float64(g.Rect.Dy())
-	out := New(int(width*cos+height*math.Abs(sin)), int(height*cos+width*math.Abs(sin)))
+	newWidth, newHeight := RotatedSize(g, degrees-quarters*90)
+	out := New(int(newWidth), int(newHeight))
 	for y := range out.Rect.Dy() {
 		u, v := 0.5-float64(out.Rect.Dx())/2, float64(y)+0.5-float64(out.Rect.Dy())/2
 		fromX, fromY := u*cos+v*sin+width/2, v*cos-u*sin+height/2
@@ -67,6 +68,13 @@ func Rotate(g *image.Gray, degrees float64) *image.Gray {
 		}
 	}
 	return out
+}
+
+// RotatedSize returns the size of the canvas that Rotate needs.
+func RotatedSize(g *image.Gray, degrees float64) (width, height float64) {
+	sin, cos := math.Sincos(degrees * math.Pi / 180)
+	sin, cos, width, height = math.Abs(sin), math.Abs(cos), float64(g.Rect.Dx()), float64(g.Rect.Dy())
+	return width*cos + height*sin, height*cos + width*sin
 }
 
 // At returns the shade at a point, where the first pixel's centre is (0.5, 0.5). Outside, it gives the nearest edge.

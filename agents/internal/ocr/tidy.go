@@ -1,0 +1,105 @@
+package ocr
+
+import (
+	"image"
+
+	"github.com/usher-onboarding/usher/agents/internal/raster"
+)
+
+// inkShade is the lightest shade of a cleaned picture that counts as ink.
+const inkShade = 150
+
+// eraseRules removes the lines of tables, underlining and the paper's edges, in place. Tesseract would read them as
+// letters, or lose the letters that touch them.
+func eraseRules(ink *image.Gray) {
+	across, down := longRuns(ink, 5*letterPixels), longRuns(raster.Transpose(ink), 4*letterPixels)
+	for _, r := range across {
+		raster.Erase(ink, r.Inset(-1))
+	}
+	for _, r := range down {
+		raster.Erase(ink, image.Rect(r.Min.Y, r.Min.X, r.Max.Y, r.Max.X).Inset(-1))
+	}
+}
+
+// longRuns returns the level runs of ink that are thin for most of their length, unlike letters that run together.
+func longRuns(ink *image.Gray, least int) []image.Rectangle {
+	const thickness = letterPixels / 4
+	var found []image.Rectangle
+	for y := range ink.Rect.Dy() {
+		row := raster.Row(ink, y)
+		above, below := raster.Row(ink, max(0, y-thickness)), raster.Row(ink, min(ink.Rect.Dy()-1, y+thickness))
+		for x := 0; x < len(row); x++ {
+			from, touched := x, 0
+			for ; x < len(row) && row[x] <= inkShade; x++ {
+				if above[x] <= inkShade || below[x] <= inkShade {
+					touched++
+				}
+			}
+			if x-from >= least && 3*touched < x-from {
+				found = append(found, image.Rect(from, y, x, y+1))
+			}
+		}
+	}
+	return found
+}
+
+// printedAreas returns the surroundings of everything that could be a letter. What lies outside them is specks,
+// dotted lines and pictures.
+func printedAreas(ink *image.Gray) []image.Rectangle {
+	var areas []image.Rectangle
+	for _, m := range raster.Marks(ink, inkShade) {
+		if m.Dy() >= letterPixels*3/8 && m.Dy() <= 8*letterPixels && m.Dy() < 12*m.Dx() && m.Pixels >= letterPixels {
+			margin := image.Pt(letterPixels*5/4, letterPixels/4)
+			areas = append(areas, image.Rectangle{Min: m.Min.Sub(margin), Max: m.Max.Add(margin)})
+		}
+	}
+	return areas
+}
+
+// only returns a picture that is white outside the areas.
+func only(g *image.Gray, areas []image.Rectangle) *image.Gray {
+	out := raster.New(g.Rect.Dx(), g.Rect.Dy())
+	raster.Erase(out, out.Rect)
+	for _, area := range areas {
+		area = area.Intersect(g.Rect)
+		for y := area.Min.Y; y < area.Max.Y; y++ {
+			copy(raster.Row(out, y)[area.Min.X:area.Max.X], raster.Row(g, y)[area.Min.X:])
+		}
+	}
+	return out
+}
+
+// invertBanners makes light print on a dark box dark on light, in place.
+func invertBanners(g *image.Gray) {
+	const most = 50
+	threshold, examined := raster.Threshold(g), 0
+	for _, m := range raster.Marks(g, threshold) {
+		if m.Dy() < letterPixels || m.Dx() < 3*letterPixels || 5*m.Pixels < 3*m.Dx()*m.Dy() {
+			continue
+		}
+		if examined++; examined > most {
+			return
+		}
+		inside := raster.Crop(g, m.Rectangle)
+		raster.Invert(inside, inside.Rect)
+		letters, others := 0, 0
+		for _, light := range raster.Marks(inside, raster.White-1-threshold) {
+			if light.In(inside.Rect.Inset(2)) && light.Dy() >= letterPixels*3/8 && light.Dy() <= 5*letterPixels {
+				letters += light.Pixels
+			} else {
+				others += light.Pixels
+			}
+		}
+		if letters > others && letters > letterPixels*letterPixels/2 {
+			raster.Invert(g, m.Rectangle)
+		}
+	}
+}
+
+// without erases the boxes, in place.
+func without(g *image.Gray, boxes []image.Rectangle) *image.Gray {
+	for _, box := range boxes {
+		raster.Erase(g, box)
+	}
+	return g
+}
