@@ -20,11 +20,12 @@ var declaration = regexp.MustCompile(`(?i)<(?:meta[^>]*?charset|\?xml[^>]*?encod
 
 // inUTF8 decodes a page. The bytes count for more than the declaration, which often outlives a conversion.
 func inUTF8(data []byte) []byte {
-	decoded, err := encodingOf(data).NewDecoder().Bytes(data)
-	if err != nil {
-		return data
+	if e := encodingOf(data); e != encoding.Nop {
+		if decoded, err := e.NewDecoder().Bytes(data); err == nil {
+			data = decoded
+		}
 	}
-	return bytes.TrimLeft(decoded, "\ufeff")
+	return bytes.TrimLeft(data, "\ufeff")
 }
 
 func encodingOf(data []byte) encoding.Encoding {

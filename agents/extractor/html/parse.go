@@ -11,7 +11,8 @@ import (
 )
 
 const (
-	maxTags = 500_000
+	maxTags      = 500_000
+	maxTextBytes = 30 << 20
 	// maxDepth is the parser's own limit.
 	maxDepth = 512
 	// maxAttributes and maxAttributeBytes are what is kept of a tag. What goes is mostly pictures and scripts' data.
@@ -60,7 +61,7 @@ func pare(page io.Reader) (*bytes.Buffer, error) {
 	var out bytes.Buffer
 	tokens := markup.NewTokenizer(page)
 	open := map[string]int{}
-	tags, skipping := 0, false
+	tags, text, skipping := 0, 0, false
 	for {
 		kind := tokens.Next()
 		if kind == markup.ErrorToken {
@@ -70,6 +71,9 @@ func pare(page io.Reader) (*bytes.Buffer, error) {
 			return &out, nil
 		}
 		if kind == markup.TextToken && !skipping {
+			if text += len(tokens.Raw()); text > maxTextBytes {
+				return nil, tooLarge("MB of text", maxTextBytes>>20)
+			}
 			out.Write(bytes.ReplaceAll(tokens.Raw(), []byte("<"), []byte("&lt;")))
 		}
 		if skipping = false; kind != markup.StartTagToken && kind != markup.SelfClosingTagToken && kind != markup.EndTagToken {
@@ -88,6 +92,9 @@ func pare(page io.Reader) (*bytes.Buffer, error) {
 			return nil, tooLarge("tags", maxTags)
 		}
 		name := string(raw)
+		if (element == atom.Html || element == atom.Body) && (open[name] > 0 || kind != markup.StartTagToken) {
+			continue // the parser would compare each repeat's attributes with all earlier ones
+		}
 		if kind != markup.EndTagToken {
 			writeTag(&out, name, tokens)
 			open[name]++

@@ -31,15 +31,29 @@ func asSpelled(glyphs []glyph) []glyph {
 		start = end
 	}
 	for _, part := range parts {
-		// pdfium turns the letters of a ligature round with the rest of the line. Lam with alef is the one that
-		// every Arabic font has.
-		if len(part) > 1 && part[1].char == 'ل' && strings.ContainsRune("اأإآ", part[0].char) {
-			part[0].char, part[1].char = part[1].char, part[0].char
-		}
+		mendLigature(part)
 	}
 	spelled := slices.Concat(parts...)
 	faceBrackets(spelled)
 	return spelled
+}
+
+// ligatures are those that every Arabic font has.
+var ligatures = []string{"الله", "لله", "لا", "لأ", "لإ", "لآ"}
+
+// mendLigature turns back the letters of a ligature, which pdfium may have turned round with the rest of the line.
+func mendLigature(cluster []glyph) {
+	letters := slices.IndexFunc(cluster, func(g glyph) bool { return isMark(g.char) })
+	if letters < 0 {
+		letters = len(cluster)
+	}
+	var backwards []rune
+	for _, g := range slices.Backward(cluster[:letters]) {
+		backwards = append(backwards, g.char)
+	}
+	if slices.Contains(ligatures, string(backwards)) {
+		slices.Reverse(cluster[:letters])
+	}
 }
 
 // faceBrackets makes a bracket before a word an opening one, and one after it a closing one. Fonts and pdfium each

@@ -65,29 +65,36 @@ func newEngine(cacheDir string) *engine {
 // start compiles pdfium. A cache that cannot be used only costs time.
 func (e *engine) start() {
 	defer close(e.started)
-	// Compiling leaves some hundred megabytes of garbage.
+	// Compiling leaves 400 MB in pools, which it takes two collections to empty.
 	defer debug.FreeOSMemory()
+	defer runtime.GC()
 	config := wazy.NewRuntimeConfig().
 		WithCoreFeatures(api.CoreFeaturesV2 | api.CoreFeatureExceptionHandling).
 		WithMemoryLimitPages(maxMemory / wasmPage)
-	if cache, err := openCache(e.cacheDir); err == nil {
+	if cache, dir, err := openCache(e.cacheDir); err == nil {
 		e.cache = cache
 		if e.pool, e.err = e.compile(config.WithCompilationCache(cache)); e.err == nil || e.life.Err() != nil {
 			return
+		}
+		// A damaged entry would otherwise slow every later start.
+		entries, _ := filepath.Glob(filepath.Join(dir, "wazy-*", "*"))
+		for _, entry := range entries {
+			_ = os.Remove(entry)
 		}
 	}
 	e.pool, e.err = e.compile(config)
 }
 
-func openCache(dir string) (wazy.CompilationCache, error) {
+func openCache(dir string) (wazy.CompilationCache, string, error) {
 	if dir == "" {
 		base, err := os.UserCacheDir()
 		if err != nil {
-			return nil, err
+			return nil, "", err
 		}
 		dir = filepath.Join(base, "usher", "pdfium")
 	}
-	return wazy.NewCompilationCacheWithDir(dir)
+	cache, err := wazy.NewCompilationCacheWithDir(dir)
+	return cache, dir, err
 }
 
 func (e *engine) compile(config wazy.RuntimeConfig) (pdfium.Pool, error) {

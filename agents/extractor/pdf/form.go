@@ -99,7 +99,7 @@ func (f *file) property(a references.FPDF_ANNOTATION, key string) string {
 func (f *file) value(a references.FPDF_ANNOTATION) string {
 	f.openForm()
 	kind, err := f.pdfium.FPDFAnnot_GetFormFieldType(&requests.FPDFAnnot_GetFormFieldType{FormHandle: f.form, Annotation: a})
-	if err != nil {
+	if err != nil || kind.FormFieldType < enums.FPDF_FORMFIELD_TYPE_PUSHBUTTON {
 		// Tools that merge files drop the list of fields, and leave the fields on their pages.
 		if f.property(a, "FT") == "Tx" {
 			return f.property(a, "V")

@@ -35,7 +35,7 @@ func intoLines(glyphs []glyph) []line {
 	start, main := 0, 0
 	for i := 1; i <= len(glyphs); i++ {
 		if i < len(glyphs) && (level(glyphs[main], glyphs[i]) || level(glyphs[i-1], glyphs[i])) {
-			if glyphs[i].size >= glyphs[main].size {
+			if isMark(glyphs[main].char) || glyphs[i].size >= glyphs[main].size && !isMark(glyphs[i].char) {
 				main = i
 			}
 			continue
@@ -51,13 +51,16 @@ func intoLines(glyphs []glyph) []line {
 // level reports whether b goes on with a's line, perhaps raised or lowered.
 func level(a, b glyph) bool {
 	step := math.Abs(a.baseline - b.baseline)
+	if isMark(a.char) || isMark(b.char) {
+		return step <= 0.75*b.size
+	}
 	return step <= 0.4*min(a.size, b.size) || step <= 0.6*max(a.size, b.size) && b.left > a.left-b.size
 }
 
 func intoWords(glyphs []glyph) []layout.Word {
 	mirrored := slices.ContainsFunc(glyphs, func(g glyph) bool { return layout.RightToLeft(g.char) })
 	glyphs = settleMarks(glyphs)
-	if a := glyphs[0].angle; mirrored || a != 0 && a%90 == 0 {
+	if a := glyphs[0].angle; mirrored || a != 0 && a%90 == 0 || glyphs[0].left > glyphs[len(glyphs)-1].right {
 		glyphs = leftToRight(glyphs)
 	}
 	closeUpHeadings(glyphs)

@@ -20,6 +20,10 @@ func inReadingOrder(lines []line) []line {
 	backwards := rightToLeft(lines)
 	ordered := make([]line, 0, len(lines))
 	seen := make([]bool, len(blocks))
+	foot := footer(blocks)
+	if foot >= 0 {
+		seen[foot] = true
+	}
 	var visit func(int)
 	visit = func(i int) {
 		seen[i] = true
@@ -35,8 +39,31 @@ func inReadingOrder(lines []line) []line {
 			visit(i)
 		}
 	}
+	if foot >= 0 {
+		ordered = append(ordered, blocks[foot].lines...)
+	}
 	return ordered
 }
+
+// footer returns the index of a short block that stands well below all others, or -1. It belongs to no column.
+func footer(blocks []block) int {
+	const maxLines = 2
+	lowest := -1
+	for i, b := range blocks {
+		if lowest < 0 || b.box.Top > blocks[lowest].box.Top {
+			lowest = i
+		}
+	}
+	for i, b := range blocks {
+		if foot := blocks[lowest]; len(foot.lines) > maxLines || i != lowest && !wellBelow(foot.lines[0].box(), b.box) {
+			return -1
+		}
+	}
+	return lowest
+}
+
+// wellBelow reports whether more than an empty line parts a line from what is above it.
+func wellBelow(l, above layout.Word) bool { return l.Top-above.Bottom > 2*(l.Bottom-l.Top) }
 
 func rightToLeft(lines []line) bool {
 	balance := 0
@@ -133,7 +160,7 @@ func alongGutter(lines []line) (int, gutter) {
 				rest.right = w.Left
 			}
 		}
-		if rest.right-rest.left < narrowest {
+		if rest.right-rest.left < narrowest || n > 0 && wellBelow(l.box(), lines[n-1].box()) {
 			return max(n, 1), open
 		}
 		open = rest

@@ -30,6 +30,7 @@ var errLong = errors.New("the file is long")
 // reading is the work on one file, which outlives the instances that do it.
 type reading struct {
 	how     mode
+	turn    time.Duration
 	content document.Content
 	// next is the first page whose text has not been read.
 	next       int
@@ -43,7 +44,7 @@ func (x *extractor) read(ctx context.Context, data []byte, password string, how 
 	if err != nil {
 		return document.Content{}, err
 	}
-	r := reading{how: how}
+	r := reading{how: how, turn: turn}
 	for r.content.Pages == nil || r.next < len(r.content.Pages) {
 		if err := x.engine.with(ctx, src, r.takeTurn); err != nil {
 			return document.Content{}, err
@@ -67,13 +68,13 @@ func (r *reading) takeTurn(f *file) error {
 		}
 	}
 	// A file that is slow to open gets longer turns, so that opening it again stays a small part of its cost.
-	until := time.Now().Add(max(turn, 8*f.opening))
+	until := time.Now().Add(max(r.turn, 8*f.opening))
 	for {
 		f.progress()
 		if err := r.readPage(f); err != nil {
 			return err
 		}
-		if r.next++; r.next == len(r.content.Pages) || time.Now().After(until) {
+		if r.next++; r.next == len(r.content.Pages) || !time.Now().Before(until) {
 			return nil
 		}
 	}

@@ -1,43 +1,31 @@
 package pdf
 
 import (
+	"cmp"
 	"math"
 	"slices"
+	"sort"
 	"unicode"
 )
 
 func isMark(r rune) bool { return r >= 0x300 && unicode.Is(unicode.Mn, r) }
 
 // settleMarks puts each vowel sign or accent of a line right after the letter that it stands on. pdfium may give it
-// some letters later, and then misjudges the space that follows.
+// elsewhere in the line, and then misjudges the space that follows.
 func settleMarks(glyphs []glyph) []glyph {
-	const reach = 12
 	if !slices.ContainsFunc(glyphs, func(g glyph) bool { return isMark(g.char) }) {
 		return glyphs
 	}
-	marks := map[int][]glyph{}
-	base := 0
-	for i, g := range glyphs {
-		if !isMark(g.char) || i == 0 {
-			base = i
-			continue
-		}
-		middle := (g.left + g.right) / 2
-		distance := func(j int) float64 { return max(glyphs[j].left-middle, middle-glyphs[j].right, 0) }
-		best, astray := base, distance(base) > max(0.05*g.size, 0.35*(g.right-g.left))
-		for j := max(i-reach, 0); astray && j < min(i+reach, len(glyphs)); j++ {
-			if !isMark(glyphs[j].char) && distance(j) < distance(best) {
-				best = j
-			}
-		}
-		marks[best] = append(marks[best], g)
+	marks := marksByLetter(glyphs)
+	if marks == nil {
+		return glyphs
 	}
 	settled := make([]glyph, 0, len(glyphs))
 	for i, g := range glyphs {
-		if i > 0 && isMark(g.char) {
+		if isMark(g.char) {
 			continue
 		}
-		if i > 0 && (isMark(glyphs[i-1].char) || meaningless(glyphs[i-1].char)) {
+		if len(settled) > 0 && (isMark(glyphs[i-1].char) || meaningless(glyphs[i-1].char)) {
 			last := settled[len(settled)-1]
 			if len(settled) > 1 && meaningless(last.char) {
 				last.right = max(last.right, settled[len(settled)-2].right)
@@ -53,6 +41,40 @@ func settleMarks(glyphs []glyph) []glyph {
 		}
 	}
 	return settled
+}
+
+// marksByLetter returns the marks under the index of their letter, or nil if there is no letter.
+func marksByLetter(glyphs []glyph) map[int][]glyph {
+	var letters []int
+	for i, g := range glyphs {
+		if !isMark(g.char) {
+			letters = append(letters, i)
+		}
+	}
+	if letters == nil {
+		return nil
+	}
+	previous := letters[0]
+	slices.SortStableFunc(letters, func(a, b int) int { return cmp.Compare(glyphs[a].left, glyphs[b].left) })
+	marks := map[int][]glyph{}
+	for i, g := range glyphs {
+		if !isMark(g.char) {
+			previous = i
+			continue
+		}
+		middle, best := (g.left+g.right)/2, previous
+		distance := func(j int) float64 { return max(glyphs[j].left-middle, middle-glyphs[j].right, 0) }
+		if distance(best) > max(0.05*g.size, 0.35*(g.right-g.left)) {
+			next := sort.Search(len(letters), func(j int) bool { return glyphs[letters[j]].left > middle })
+			for _, j := range letters[max(next-2, 0):min(next+1, len(letters))] {
+				if distance(j) <= distance(best) {
+					best = j
+				}
+			}
+		}
+		marks[best] = append(marks[best], g)
+	}
+	return marks
 }
 
 // closeUpHeadings takes the spaces out of capitals that are set wide, so that "I N V O I C E" is a word.
