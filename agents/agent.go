@@ -31,9 +31,10 @@ type Config struct {
 	Registry   Registry
 	Publisher  watermill.Publisher
 	Subscriber watermill.Subscriber
-	// Files serves Task.Files. Only a role that reads or writes files needs it.
-	Files FileService
-	Log   *slog.Logger
+	// Files and Memory serve those of a Task, for a role that needs them.
+	Files  FileService
+	Memory MemoryService
+	Log    *slog.Logger
 }
 
 // rememberedLeases is how many tokens of finished tasks an agent keeps, to know an assignment that comes again.

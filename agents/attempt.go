@@ -40,7 +40,7 @@ func (a *Agent) attempt(ctx context.Context, assignment message.Assignment) (rep
 	result, err := a.cfg.Role.Skills[assignment.RequiredCapability](limited, Task{
 		ID: assignment.TaskID, WorkflowID: assignment.ParentTaskID, Step: assignment.Step, Part: assignment.Part,
 		Attempt: assignment.Lease.Attempt, Snapshot: assignment.State, InputSchema: assignment.InputSchema,
-		Files: leasedFiles{a.cfg.Files, assignment.Holder()}, Budget: budget,
+		Files: leasedFiles{a.cfg.Files, assignment.Holder()}, Memory: leasedMemory(a.cfg.Memory, assignment.Holder()), Budget: budget,
 	})
 	switch {
 	case err != nil && ctx.Err() != nil:

@@ -29,6 +29,7 @@ func TestATaskGoesInAndAResultComesOut(t *testing.T) {
 	}
 	withAgent(t, func(_ context.Context, task agents.Task) (agents.Result, error) {
 		got = task
+		got.Files, got.Memory, got.Budget = nil, nil, nil
 		return result, nil
 	}, func(r *rig) {
 		a := assignment("a")

@@ -40,7 +40,7 @@ type Skill func(ctx context.Context, task Task) (Result, error)
 type Task struct {
 	// ID is the same for all attempts of a task, and changes when the step is run again or re-planned.
 	ID string
-	// WorkflowID never changes.
+	// WorkflowID never changes, not even in a follow-up.
 	WorkflowID string
 	Step       string
 	// Part, if set, names the only part of the step to do.
@@ -51,6 +51,7 @@ type Task struct {
 	// InputSchema is set on a re-check, where Step names the step that failed.
 	InputSchema json.RawMessage
 	Files       Files
+	Memory      Memory
 	Budget      *Budget
 }
 

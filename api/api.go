@@ -12,8 +12,10 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humachi"
 	"github.com/go-chi/chi/v5"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/usher-onboarding/usher/commands"
+	"github.com/usher-onboarding/usher/domain/document"
 	"github.com/usher-onboarding/usher/domain/message"
 	"github.com/usher-onboarding/usher/projections"
 )
@@ -44,11 +46,13 @@ type Registry interface {
 type server struct {
 	Config
 	api huma.API
+	// room counts the bytes of the uploads that are in memory.
+	room *semaphore.Weighted
 }
 
 // New returns the handler of every route.
 func New(cfg Config) http.Handler {
-	s := &server{Config: cfg}
+	s := &server{Config: cfg, room: semaphore.NewWeighted(uploadRoom)}
 	if s.Log == nil {
 		s.Log = slog.Default()
 	}
@@ -76,12 +80,16 @@ func New(cfg Config) http.Handler {
 	})
 	s.api = humachi.New(router, openAPI())
 	s.statusRoutes()
+	s.applicationRoutes()
 	s.onboardingRoutes()
+	s.amendmentRoutes()
+	s.documentRoutes()
 	s.reviewRoutes()
+	s.clientRoutes()
 	s.viewRoutes()
 	s.troubleRoutes()
 	s.agentRoutes()
-	s.taskFileRoutes()
+	s.leasedRoutes()
 	router.Get("/openapi.json", serveJSON(s.document()))
 	router.Get("/v1/schemas/assignment.json", serveJSON([]byte(message.AssignmentSchema)))
 	router.Get("/v1/schemas/report.json", serveJSON([]byte(message.ReportSchema)))
@@ -97,6 +105,7 @@ func openAPI() huma.Config {
 	cfg.OpenAPIPath, cfg.DocsPath, cfg.SchemasPath, cfg.CreateHooks = "", "", "", nil
 	cfg.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"bearer": {Type: "http", Scheme: "bearer"}}
 	cfg.Security = []map[string][]string{{"bearer": {}}}
+	cfg.Components.Schemas.RegisterTypeAlias(reflect.TypeFor[document.Value](), reflect.TypeFor[json.RawMessage]())
 	cfg.Transformers = []huma.Transformer{parameterProblems}
 	format := huma.Format{Marshal: encode, Unmarshal: json.Unmarshal}
 	cfg.Formats = map[string]huma.Format{"application/json": format, "json": format}

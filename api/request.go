@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"strings"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -33,19 +32,42 @@ func (r *Raw) Resolve(ctx huma.Context) []error {
 
 // read takes JSON under any content type, because curl labels it as a form unless it is told otherwise.
 func (r *Raw) read(limit int) ([]byte, error) {
-	if strings.HasPrefix(strings.ToLower(r.ctx.Header("Content-Type")), "multipart/") {
+	if r.isMultipart() {
 		return nil, problem(http.StatusUnsupportedMediaType, "Content-Type", "send the body as JSON")
 	}
-	_ = r.ctx.SetReadDeadline(time.Now().Add(bodyTimeout))
-	body, err := io.ReadAll(io.LimitReader(r.ctx.BodyReader(), int64(limit)+1))
+	return r.readFrom(r.ctx.BodyReader(), "body", limit)
+}
+
+// patient allows the caller bodyTimeout for each piece of a body, so that a slow link can send a large one.
+type patient struct {
+	io.Reader
+	ctx huma.Context
+}
+
+func (p patient) Read(b []byte) (int, error) {
+	_ = p.ctx.SetReadDeadline(time.Now().Add(bodyTimeout))
+	return p.Reader.Read(b)
+}
+
+// readFrom reads the body, or one part of it.
+func (r *Raw) readFrom(from io.Reader, field string, limit int) ([]byte, error) {
+	body, err := io.ReadAll(io.LimitReader(patient{from, r.ctx}, int64(limit)+1))
 	switch {
 	case err != nil:
-		return nil, problem(http.StatusBadRequest, "body", "it did not arrive whole")
+		return nil, problem(http.StatusBadRequest, field, "it did not arrive whole")
 	case len(body) > limit:
-		return nil, problem(http.StatusRequestEntityTooLarge, "body", fmt.Sprintf("it is larger than the limit of %d KiB", limit>>10))
+		return nil, tooLarge(field, limit)
 	}
 	_ = r.ctx.SetReadDeadline(time.Time{})
 	return body, nil
+}
+
+func tooLarge(field string, limit int) error {
+	size := fmt.Sprintf("%d KiB", limit>>10)
+	if limit%(1<<20) == 0 {
+		size = fmt.Sprintf("%d MiB", limit>>20)
+	}
+	return problem(http.StatusRequestEntityTooLarge, field, "it is larger than the limit of "+size)
 }
 
 // decode reads a command's body. An empty one leaves every field at zero.

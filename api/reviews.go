@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"mime"
 	"net/http"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/usher-onboarding/usher/commands"
 	"github.com/usher-onboarding/usher/domain"
+	"github.com/usher-onboarding/usher/domain/document"
 	"github.com/usher-onboarding/usher/projections"
 )
 
@@ -20,9 +22,11 @@ type Filtered struct {
 }
 
 type decisionBody struct {
-	Decision domain.Decision `json:"decision" enum:"approve,reject,request_info,retry,complete,take_over"`
-	Reason   string          `json:"reason"`
-	Question string          `json:"question,omitempty" doc:"What request_info mails to the client. Without it, the reason is mailed."`
+	Decision domain.Decision                        `json:"decision" enum:"approve,reject,request_info,retry,complete,take_over"`
+	Reason   string                                 `json:"reason"`
+	Question string                                 `json:"question,omitempty" doc:"What request_info mails to the client. Without it, the reason is mailed."`
+	Fields   map[document.FieldName]json.RawMessage `json:"fields,omitempty" doc:"Corrections to a document's fields, with approve. Null removes one."`
+	LinkTo   domain.ClientID                        `json:"link_to,omitempty" doc:"The possible duplicate that is the same client. Without it, they are kept apart."`
 }
 
 type fileReply struct {
@@ -56,7 +60,16 @@ func (s *server) decideReview(ctx context.Context, in *command) (*reply[projecti
 	if err != nil {
 		return nil, err
 	}
+	fields := map[document.FieldName]document.Value{}
+	for name, raw := range body.Fields {
+		var value document.Value
+		if err := value.UnmarshalJSON(raw); err != nil {
+			return nil, problem(http.StatusUnprocessableEntity, "fields", err.Error())
+		}
+		fields[name] = value
+	}
 	return describe(s.Commands.DecideReview(ctx, commands.DecideReview{
+		Fields: fields, LinkTo: body.LinkTo,
 		Review: domain.TaskID(in.ID), Decision: body.Decision, By: callerOf(ctx).Name, Reason: body.Reason, Question: body.Question,
 	}))
 }

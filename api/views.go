@@ -10,14 +10,6 @@ import (
 )
 
 func (s *server) viewRoutes() {
-	route(s, get("/v1/clients", "list-clients", "List clients, oldest first"),
-		func(ctx context.Context, in *Paged) (*reply[projections.Page[projections.ClientSummary]], error) {
-			return answer(s.Views.Clients(ctx, in.paging()))
-		})
-	route(s, get("/v1/clients/{id}", "get-client", "Read a client"),
-		func(ctx context.Context, in *ByID) (*reply[projections.Client], error) {
-			return answer(s.Views.Client(ctx, domain.ClientID(in.ID)))
-		})
 	route(s, get("/v1/audit", "list-audit", "List decisions with their reasons"),
 		func(ctx context.Context, in *Filtered) (*reply[projections.Page[projections.AuditEntry]], error) {
 			return answer(s.Views.Audit(ctx, domain.WorkflowID(in.Onboarding), in.paging()))

@@ -84,9 +84,13 @@ func (l *loop) retire(ctx context.Context) {
 
 func (s *Service) publish(c domain.Case, ls lease, topic string) error {
 	request, task := c.Task(ls.task)
+	parent := c.Workflow.ID
+	if c.Workflow.Start.FollowUp != nil {
+		parent = parent.Root() // so that every agent's keys find what the first workflow made
+	}
 	body, err := message.Assignment{
 		Envelope: message.Envelope{
-			TaskID: string(ls.task), ParentTaskID: string(c.Workflow.ID),
+			TaskID: string(ls.task), ParentTaskID: string(parent), BudgetUSD: message.USD(c.BudgetMicros()),
 			SourceAgent: message.Orchestrator, TargetAgent: string(ls.agent),
 			State: json.RawMessage(c.Snapshot(ls.task)), Confidence: c.Workflow.Confidence(), Timestamp: s.now(),
 			RequiredCapability: request.Capability,

@@ -2,8 +2,11 @@ package commands
 
 import (
 	"context"
+	"slices"
 
 	"github.com/usher-onboarding/usher/domain"
+	"github.com/usher-onboarding/usher/domain/document"
+	"github.com/usher-onboarding/usher/domain/onboarding"
 )
 
 // DecideReview is a person's answer to a task in the manager's queue.
@@ -14,22 +17,50 @@ type DecideReview struct {
 	Reason   string
 	// Question is what a request for information sends to the client, in place of the reason.
 	Question string
+	// Fields are a reviewer's corrections to a document.
+	Fields map[document.FieldName]document.Value
+	// LinkTo says that the client is the same as this earlier one. Without it, possible duplicates are kept apart.
+	LinkTo domain.ClientID
 }
 
 // DecideReview returns the workflow as it stands once the decision is durable. Of two people who decide at once,
 // the second gets a *domain.Refusal that names the first.
 func (s *Service) DecideReview(ctx context.Context, cmd DecideReview) (domain.Case, error) {
-	return s.update(ctx, cmd.Review.Workflow(), func(c *change) error {
+	c, err := s.update(ctx, cmd.Review.Workflow(), func(c *change) error {
 		if _, task := c.Task(cmd.Review); task == nil || task.Referral == nil {
 			return domain.ErrNotFound
 		}
 		return c.decideReview(ctx, cmd)
 	})
+	if err != nil {
+		return c, err
+	}
+	// These come after the decision, so a crash can lose one and never invent one. A lost one is asked again.
+	ctx = context.WithoutCancel(ctx)
+	if request, _ := c.Task(cmd.Review); cmd.Decision == domain.Approve && slices.Contains(request.Reasons, onboarding.ReasonSanctionsHit) {
+		err = s.clearHits(ctx, c, cmd.By)
+	}
+	if merged := (domain.ClientMerged{Into: cmd.LinkTo, By: cmd.By}); err == nil && cmd.LinkTo != "" {
+		err = s.tellClient(ctx, c.Workflow, cmd.By, merged, func(domain.Event) bool { return false })
+	}
+	return c, err
 }
 
 func (c *change) decideReview(ctx context.Context, cmd DecideReview) error {
 	decision := domain.DecideTask{Decision: cmd.Decision, By: cmd.By, Reason: cmd.Reason, Question: cmd.Question, At: c.at}
-	if _, err := c.Decide(cmd.Review, decision); err != nil {
+	var err error
+	switch {
+	case len(cmd.Fields) > 0 && c.Workflow.Start.Playbook != document.Name:
+		err = &domain.Refusal{Code: "not_a_document", Field: "fields", Message: "these are for a document's review: an onboarding takes corrections"}
+	case len(cmd.Fields) > 0:
+		decision.Corrections, err = document.Correct(cmd.Fields)
+	case cmd.LinkTo != "":
+		err = checkLink(c.Case, cmd)
+	}
+	if err == nil {
+		_, err = c.Decide(cmd.Review, decision)
+	}
+	if err != nil {
 		return err
 	}
 	if cmd.Decision == domain.TakeOver {

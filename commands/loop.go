@@ -38,6 +38,8 @@ type loop struct {
 	unsent, undelivered []lease
 	// retiring holds, for each drained agent, when its queue's removal may next be tried.
 	retiring map[domain.AgentID]time.Time
+	// awaited holds, for an attachment that is being read, the workflow that waits for it.
+	awaited map[domain.WorkflowID]domain.WorkflowID
 	// served is the term for which the loop has taken over.
 	served *term
 	// spawn runs a job that may wait on the network. The job tells the loop its outcome with post.
@@ -96,7 +98,7 @@ type offer struct {
 func newLoop(s *Service) *loop {
 	l := &loop{
 		Service: s, board: dispatch.NewBoard(), parked: map[domain.WorkflowID]time.Time{}, retiring: map[domain.AgentID]time.Time{},
-		offers: make(chan *offer), ready: make(chan struct{}),
+		awaited: map[domain.WorkflowID]domain.WorkflowID{}, offers: make(chan *offer), ready: make(chan struct{}),
 	}
 	l.agents.Store(new([]domain.Agent))
 	l.backlog.Store(new(map[string]int))

@@ -146,7 +146,7 @@ func (l *loop) hearCase(ctx context.Context, id domain.WorkflowID, r *eventstore
 		l.stale.add(id)
 		return
 	}
-	l.memory.put(c)
+	l.remember(c)
 	l.dirty.add(id)
 }
 
@@ -176,7 +176,7 @@ func (l *loop) reload(ctx context.Context) error {
 			return err
 		}
 		delete(l.parked, id)
-		l.memory.put(c)
+		l.remember(c)
 		l.dirty.add(id)
 		return nil
 	})

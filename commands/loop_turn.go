@@ -61,8 +61,10 @@ func (l *loop) turn(ctx context.Context, offers []*offer) error {
 		}
 		return err
 	}
-	for _, c := range b.changes {
-		l.memory.put(c.Case)
+	for _, id := range b.touched {
+		if c := b.changes[id]; c != nil {
+			l.remember(c.Case)
+		}
 	}
 	for _, o := range b.taken {
 		o.taken = true
@@ -168,6 +170,11 @@ func (b *batch) complete(ctx context.Context, c *change) (err error) {
 	for range maxActs {
 		act, lacks := c.Lacks(b.at, b.lost)
 		if !lacks {
+			if gathered, err := b.gatherDocuments(ctx, c); err != nil {
+				return err
+			} else if gathered {
+				continue
+			}
 			b.board.Track(c.Case, b.at)
 			return nil
 		}

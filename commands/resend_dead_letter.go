@@ -23,6 +23,9 @@ func (s *Service) ResendDeadLetter(ctx context.Context, cmd ResendDeadLetter) (d
 		if c.Superseded(cmd.Task) {
 			return &domain.Refusal{Code: "superseded", Message: "a later task has taken this one's place"}
 		}
+		if c.Workflow.Ended != "" {
+			return &domain.Refusal{Code: "ended", Message: "its document has failed for good: send the file again"}
+		}
 		review := c.Escalation(cmd.Task.Step())
 		if review == "" {
 			return &domain.Refusal{Code: "in_hand", Message: "the step is still on the failure ladder, which will run it again or hand it to a person"}

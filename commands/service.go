@@ -37,8 +37,11 @@ type Config struct {
 	OpenWork  OpenWork
 	// Roster, if set, reads a registry that is kept apart from the log, for dispatch to take its agents from.
 	Roster func(context.Context) (dispatch.Roster, error)
-	// Onboarding is what new onboardings pin.
-	Onboarding *domain.Rules
+	Rules  Rules
+	// BudgetMicros is what a document may cost, unless its request says otherwise.
+	BudgetMicros int64
+	// Memory answers agents' look-ups and searches.
+	Memory Memory
 	// Probe checks one agent's health.
 	Probe Probe
 	// HealthInterval is the time between health checks (10 s). Three failures in a row drain an agent.
@@ -48,6 +51,13 @@ type Config struct {
 	// Log defaults to slog's default, and Now to the system clock.
 	Log *slog.Logger
 	Now func() time.Time
+}
+
+// Rules are what each kind of new workflow pins. Only the kinds in use need be set.
+type Rules struct {
+	Onboarding, Document *domain.Rules
+	// Attachment reads an onboarding's file, Record takes in an existing client, and Screening screens one again.
+	Attachment, Record, Screening *domain.Rules
 }
 
 // Queues makes and removes agents' queues. Doing either twice is no error.
@@ -67,7 +77,7 @@ type OpenWork interface {
 type Service struct {
 	cfg     Config
 	journal *eventstore.Journal
-	memory  *memory
+	memory  *shortTerm
 	loop    *loop
 	health  *health
 	newID   func() string
@@ -85,7 +95,7 @@ func New(cfg Config) *Service {
 	if cfg.Now == nil {
 		cfg.Now = time.Now
 	}
-	s := &Service{cfg: cfg, journal: cfg.Journal, memory: newMemory(), newID: eventstore.NewID}
+	s := &Service{cfg: cfg, journal: cfg.Journal, memory: newShortTerm(), newID: eventstore.NewID}
 	s.loop, s.health = newLoop(s), &health{service: s}
 	return s
 }

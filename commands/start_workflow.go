@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"github.com/usher-onboarding/usher/domain"
+	"github.com/usher-onboarding/usher/domain/message"
 	"github.com/usher-onboarding/usher/eventstore"
 )
 
@@ -27,6 +28,12 @@ type StartWorkflow struct {
 	// IdempotencyKey, if set, makes a repeat return the first workflow, and refuses the key for any other State.
 	IdempotencyKey string
 	By             string
+	// Flags are reasons for a review at the first approval by policy.
+	Flags []string
+
+	// files are stored once the workflow has an id and a key, by withFiles, which also completes the start.
+	files     []Upload
+	withFiles func(ctx context.Context, id domain.WorkflowID, start *domain.StartWorkflow) error
 }
 
 // StartWorkflow returns the workflow's id once its start is durable.
@@ -59,9 +66,10 @@ func (s *Service) start(ctx context.Context, cmd StartWorkflow) (domain.Workflow
 		return "", err
 	}
 	c := s.begin(domain.NewCase(claim.Workflow, cmd.Rules), s.now())
-	events, err := c.Workflow.Begin(domain.StartWorkflow{
-		Client: claim.Client, Source: cmd.Source, Priority: cmd.Priority, Region: cmd.Region, Tier: cmd.Tier, State: cmd.State, At: c.at,
-	})
+	start := domain.StartWorkflow{
+		Client: claim.Client, Source: cmd.Source, Priority: cmd.Priority, Region: cmd.Region, Tier: cmd.Tier, State: cmd.State, Flags: cmd.Flags, At: c.at,
+	}
+	events, err := c.Workflow.Begin(start) // before anything is stored, since it may refuse
 	if err != nil {
 		return "", err
 	}
@@ -70,6 +78,16 @@ func (s *Service) start(ctx context.Context, cmd StartWorkflow) (domain.Workflow
 	}
 	if err := s.journal.NewKey(ctx, claim.Workflow); err != nil {
 		return "", err
+	}
+	if len(cmd.files) > 0 {
+		if err = cmd.withFiles(ctx, claim.Workflow, &start); err == nil {
+			c.at = s.now()
+			start.At = c.at
+			events, err = c.Workflow.Begin(start)
+		}
+		if err != nil {
+			return "", err
+		}
 	}
 	if cmd.IdempotencyKey != "" && !claimed {
 		err = c.open(ctx, cmd.By, s.keyStream(cmd), claim)
@@ -84,6 +102,23 @@ func (s *Service) start(ctx context.Context, cmd StartWorkflow) (domain.Workflow
 		return "", err
 	}
 	return claim.Workflow, s.journal.Append(ctx, c.appends...)
+}
+
+// startChild starts a workflow whose id is fixed. It returns a *eventstore.ConflictError if that has started already.
+func (s *Service) startChild(ctx context.Context, id domain.WorkflowID, rules *domain.Rules, by string, start domain.StartWorkflow) error {
+	start.At = s.now()
+	c := s.begin(domain.NewCase(id, rules), start.At)
+	events, err := c.Workflow.Begin(start)
+	if err == nil {
+		err = s.journal.Publish(ctx, rules, c.at)
+	}
+	if err == nil {
+		err = c.add(ctx, by, domain.Act{Stream: id.Stream(), Events: events})
+	}
+	if err != nil {
+		return err
+	}
+	return s.journal.Append(ctx, c.appends...)
 }
 
 func (s *Service) admit() error {
@@ -107,7 +142,11 @@ func (c *change) open(ctx context.Context, actor string, stream domain.Stream, e
 // claim returns the ids that the command's key is bound to, or else new ones.
 func (s *Service) claim(ctx context.Context, cmd StartWorkflow) (claim domain.KeyClaimed, claimed bool, err error) {
 	if cmd.IdempotencyKey != "" {
-		claim.Request = s.journal.MAC("request", cmd.Rules.Playbook.Name, string(cmd.State))
+		parts := []string{cmd.Rules.Playbook.Name, string(cmd.State)}
+		for _, file := range cmd.files {
+			parts = append(parts, message.Checksum(file.Content))
+		}
+		claim.Request = s.journal.MAC("request", parts...)
 		events, err := s.journal.Read(ctx, s.keyStream(cmd), domain.Head{})
 		if err != nil {
 			return claim, false, err

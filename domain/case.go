@@ -62,6 +62,8 @@ func (c Case) Apply(r Recorded) (Case, error) {
 	switch e := r.Event.(type) {
 	case WorkflowStarted:
 		c.State = State(e.Sealed.Delta)
+	case WorkflowAmended:
+		c.State = c.State.Apply(State(e.Sealed.Delta))
 	case StepRequested:
 		if c.Workflow.Rules.steps[e.Step] == nil && e.Purpose != PurposeOverdue {
 			return c, fmt.Errorf("the playbook has no step %q", e.Step)
@@ -96,6 +98,10 @@ func (c Case) observe(id TaskID, cited Hash) (Case, error) {
 		return c, fmt.Errorf("it cites a result that stream %s does not end with", id.Stream())
 	}
 	if result := c.Tasks[i].Result; result != nil {
+		r := c.Workflow.Requests[i]
+		if r.Purpose == PurposeWork && !r.Undo && result.Facts.By == "" && c.Workflow.Rules.steps[r.Step].Overwrites {
+			c.State = c.State.without(c.Workflow.Rules.Grant(r.StepRequested).Writes)
+		}
 		c.State = c.State.Apply(result.Delta)
 	}
 	c.inputs = slices.Clone(c.inputs)
@@ -120,7 +126,7 @@ func (c Case) Decide(id TaskID, command TaskCommand) ([]Event, error) {
 	}
 	t := *task
 	switch command.(type) {
-	case AssignTask, DecideTask, TakeOverTask:
+	case AssignTask, DecideTask, TakeOverTask, CompleteGathering:
 		// The task's own stream hears of a withdrawal a moment after the workflow's.
 		t.Closed = t.Closed || request.Withdrawn
 	}
@@ -195,4 +201,32 @@ func (c Case) Due(now time.Time) time.Time {
 		}
 	}
 	return due
+}
+
+// Gathering returns the task that waits for the attached files' workflows, or "".
+func (c Case) Gathering() TaskID {
+	for i, r := range c.Workflow.Requests {
+		if r.Capability == GatherDocuments && !r.Withdrawn && c.Tasks[i].Assignable() {
+			return r.Task
+		}
+	}
+	return ""
+}
+
+// CostMicros returns what the workflow's attempts have reported spending.
+func (c Case) CostMicros() (cost int64) {
+	for _, t := range c.Tasks {
+		cost += t.CostMicros
+	}
+	return cost
+}
+
+// BudgetMicros returns what the next attempt may spend.
+func (c Case) BudgetMicros() int64 {
+	for i, r := range c.Workflow.Requests {
+		if len(c.Tasks[i].expired) > 0 && c.Workflow.Rules.steps[r.Step].Spends {
+			return 0
+		}
+	}
+	return max(0, c.Workflow.Start.BudgetMicros-c.CostMicros())
 }

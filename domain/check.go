@@ -52,7 +52,7 @@ const maxSteps = 200
 var (
 	pathPattern = regexp.MustCompile(`^[A-Za-z0-9_-]+(\.[A-Za-z0-9_-]+)*$`)
 	// reserved parts of the state are written by the applicant or by people, and never by an agent.
-	reserved = Paths{"application", pathDecisions, pathQuestion}
+	reserved = Paths{"application", "attachments", "corrections", "kickoff_request", "file", pathDecisions, pathQuestion}
 )
 
 // Check returns all that is wrong with the playbook.
@@ -103,6 +103,10 @@ func (r Role) check(c checker, name string) {
 	c.require(rolePattern.MatchString(name), "%q is not a role's name: use lower-case letters, digits, dashes and underscores", name)
 	for _, capability := range r.Capabilities {
 		c.at("capabilities", capability).code(capability)
+	}
+	for _, use := range r.Uses {
+		known := []Recall{RecallDuplicates, RecallClearedHits, RecallHistory, RecallCalendar}
+		c.at("uses", string(use)).require(slices.Contains(known, use), "%q is not a part of memory: there are %v", use, known)
 	}
 	for _, path := range r.Reads {
 		c.at("reads", path).require(path == everything || pathPattern.MatchString(path), "%q is not a path like intake.company", path)
@@ -164,6 +168,7 @@ func (p Playbook) checkAuthority(c checker, step Step) {
 }
 
 func (p Playbook) checkParallel(c checker, step, other Step) {
+	c.at("spends").require(!step.Spends || !other.Spends, "%q and %q can run in parallel, and each could spend the whole budget", other.Name, step.Name)
 	theirs := p.grant(other).Writes
 	for _, path := range p.grant(step).Writes {
 		c.at("writes", path).require(!theirs.covers(path) && !slices.ContainsFunc(theirs, Paths{path}.covers),
@@ -197,6 +202,11 @@ func (p Policy) Check(playbook Playbook) Faults {
 	c.at("retry_delays").require(len(p.RetryDelays) <= maxRetries, "there are at most %d retries", maxRetries)
 	c.at("sla_at_risk").require(p.AtRisk > 0 && p.AtRisk <= 1, "this is a share of the time allowed, above 0 and at most 1")
 	c.at("wait_for_client").require(p.WaitForClient > 0, "this must be longer than nothing")
+	c.at("verification").require(p.Verification == "" || p.Verification == "automatic" || p.Verification == manualVerification,
+		"verification is automatic or manual, not %q", p.Verification)
+	for _, rule := range p.RequiredDocuments {
+		c.at("required_documents").require(len(rule.Types) > 0, "each rule names the types of document that it requires")
+	}
 	for _, name := range slices.Sorted(maps.Keys(p.Tiers)) {
 		c := c.at("sla_tiers", name)
 		c.code(name)

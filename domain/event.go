@@ -68,12 +68,13 @@ type Recorded struct {
 // Events returns one zero value of every type of event.
 func Events() []Event {
 	return []Event{
-		WorkflowStarted{}, CancellationRequested{}, ConditionEvaluated{}, StepAccepted{}, StepFailed{}, StepClosed{},
+		WorkflowStarted{}, WorkflowAmended{}, CancellationRequested{}, ConditionEvaluated{}, StepAccepted{}, StepFailed{}, StepClosed{},
 		SLAAtRisk{}, SLABreached{}, ClientWaitExpired{},
 		StepRequested{}, StepSkipped{}, StepWithdrawn{}, WorkflowStopping{}, WorkflowEnded{},
 		TaskAssigned{}, LeaseRenewed{}, LeaseExpired{}, AttemptFailed{}, TaskDeferred{}, TaskCompleted{},
-		TaskDeadLettered{}, TaskReferred{}, TaskDecided{}, TaskClosed{},
+		TaskCharged{}, TaskDeadLettered{}, TaskReferred{}, TaskDecided{}, TaskClosed{},
 		AgentRegistered{}, AgentMoved{},
-		WorkflowLinked{}, KeyClaimed{}, DefinitionPublished{}, MessageRefused{}, StreamParked{},
+		WorkflowLinked{}, ClientNoted{}, ClientMerged{}, HitsCleared{}, SlotReserved{}, SlotReleased{},
+		KeyClaimed{}, DefinitionPublished{}, MessageRefused{}, StreamParked{}, FileRead{},
 	}
 }

@@ -30,8 +30,10 @@ const (
 	KindKey = "key"
 	// KindDefinition streams each hold one playbook or policy, and are named by its hash.
 	KindDefinition = "definition"
-	// KindIncident streams each hold one refused message or parked stream.
+	// KindIncident streams each hold one refused message, parked stream or reading of a file.
 	KindIncident = "incident"
+	// KindSlot streams each hold the reservations of one host at one time.
+	KindSlot = "slot"
 )
 
 // NewStream names a stream.
@@ -45,6 +47,15 @@ func (s Stream) Split() (kind, id string) {
 
 // Stream names the workflow's stream.
 func (id WorkflowID) Stream() Stream { return NewStream(KindWorkflow, string(id)) }
+
+// Child names a workflow that belongs to this one's family, and so shares its key and its files.
+func (id WorkflowID) Child(name string) WorkflowID { return id.Root() + "--" + WorkflowID(name) }
+
+// Root returns the first workflow of the family.
+func (id WorkflowID) Root() WorkflowID {
+	root, _, _ := strings.Cut(string(id), "--")
+	return WorkflowID(root)
+}
 
 // Stream names the task's stream.
 func (id TaskID) Stream() Stream { return NewStream(KindTask, string(id)) }
@@ -71,7 +82,7 @@ func (id TaskID) Step() string {
 var (
 	idPattern   = regexp.MustCompile(`^[a-z0-9][a-z0-9-]{0,63}$`)
 	codePattern = regexp.MustCompile(`^[a-z][a-z0-9_]{0,63}$`)
-	rolePattern = regexp.MustCompile(`^[a-z][a-z0-9_-]{0,47}$`)
+	rolePattern = regexp.MustCompile(`^[a-z](?:-?[a-z0-9_]){0,47}$`) // no double dash, which ends the role in a queue's name
 )
 
 // Valid reports whether the id has the form of a workflow's.

@@ -7,6 +7,12 @@ func (w Workflow) climb(step *Step, last round) []Event {
 	if last.decided(TryAgain) {
 		return w.work(step, step.Capability, reasonRetryByPerson)
 	}
+	if w.Rules.Playbook.ShortLadder {
+		if step.Fallback != "" && last[0].Capability != step.Fallback {
+			return w.work(step, step.Fallback, reasonFallback)
+		}
+		return w.stop(GivenUp)
+	}
 	if check := last[0]; check.Purpose == PurposeRecheck {
 		switch {
 		case check.Ending != EndedAccepted:
@@ -46,7 +52,7 @@ func (w Workflow) replan(step *Step) []Event {
 func (w Workflow) stageFailures(step string) int {
 	failures, counted := 0, 0
 	for _, r := range w.Requests {
-		if r.Step != step || r.Purpose != PurposeWork {
+		if r.Step != step || r.Purpose != PurposeWork || r.stale {
 			continue
 		}
 		if slices.Contains(r.Reasons, reasonRetryByPerson) || slices.Contains(r.Reasons, reasonInfoRequested) {

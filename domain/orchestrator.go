@@ -25,7 +25,7 @@ func (w Workflow) decide(at time.Time) []Event {
 		return nil
 	}
 	if w.verdict != "" && w.Stopping == "" {
-		return append([]Event{WorkflowStopping{Status: w.verdict}}, w.withdraw(string(w.verdict), (*Request).open)...)
+		return w.stop(w.verdict)
 	}
 	if events := w.notice(); events != nil {
 		return events
@@ -34,6 +34,9 @@ func (w Workflow) decide(at time.Time) []Event {
 		return w.unwind()
 	}
 	if events := w.withdraw(ReasonClientSilent, func(r *Request) bool { return r.silent }); events != nil {
+		return events
+	}
+	if events := w.withdraw(reasonReopened, func(r *Request) bool { return r.stale }); events != nil {
 		return events
 	}
 	for i := range w.Rules.Playbook.Steps {
@@ -54,10 +57,10 @@ func (w Workflow) advance(step *Step, at time.Time) []Event {
 		return w.ask(step, last)
 	}
 	switch {
-	case len(last) == 0:
-		return w.begin(step)
 	case last.open(), w.done(step.Name):
 		return nil
+	case len(w.current(step.Name)) == 0:
+		return w.begin(step)
 	case last[0].Purpose == PurposeReview:
 		return w.reviewAgain(step, last[0], at)
 	case last.succeeded():
@@ -67,7 +70,10 @@ func (w Workflow) advance(step *Step, at time.Time) []Event {
 }
 
 func (w Workflow) begin(step *Step) []Event {
-	if slices.Contains(w.skipped, step.Name) || !w.ready(step) {
+	if slices.Contains(w.unchanged, step.Name) {
+		return []Event{StepSkipped{Step: step.Name, Reason: reasonUnchanged}}
+	}
+	if !w.ready(step) {
 		return nil
 	}
 	if holds, known := w.conditions[step.Name]; step.When != nil && !known {
@@ -77,14 +83,24 @@ func (w Workflow) begin(step *Step) []Event {
 	}
 	switch step.Approval {
 	case Always:
-		return w.person(step, PurposeReview, ReasonApprovalRequired)
+		return w.review(step, []string{ReasonApprovalRequired})
 	case ByPolicy:
-		if reasons := w.weigh(step.Name); len(reasons) > 0 {
-			return w.person(step, PurposeReview, reasons...)
-		}
-		return []Event{StepSkipped{Step: step.Name, Reason: reasonPolicySatisfied}}
+		return w.review(step, w.weigh(step.Name))
 	}
 	return w.work(step, step.Capability, reasonNeedsMet)
+}
+
+// review asks a person, unless there is no reason that they have yet to accept.
+func (w Workflow) review(gate *Step, reasons []string) []Event {
+	switch {
+	case w.askedClient(gate.Name):
+		return w.person(gate, PurposeReview, append(reasons, ReasonClientAnswered)...)
+	case len(reasons) == 0:
+		return []Event{StepSkipped{Step: gate.Name, Reason: reasonPolicySatisfied}}
+	case len(except(reasons, w.approved[gate.Name])) == 0:
+		return []Event{StepSkipped{Step: gate.Name, Reason: reasonApprovalStands}}
+	}
+	return w.person(gate, PurposeReview, reasons...)
 }
 
 // weigh returns the reasons for which an approval by policy needs a person.
@@ -94,12 +110,15 @@ func (w Workflow) weigh(gate string) []string {
 	for _, name := range w.Rules.judged[gate] {
 		first = first && w.Rules.steps[name].Approval != ByPolicy
 		reasons = append(reasons, w.concerns(name)...)
-		if w.round(name).decided(Complete) {
+		if w.current(name).decided(Complete) {
 			reasons = append(reasons, ReasonCompletedByHand)
 		}
 	}
-	if first {
-		reasons = append(reasons, w.Start.Flags...)
+	if first && !w.Rules.Policy.Advisory {
+		reasons = append(reasons, w.flags...)
+		if w.Rules.Policy.Verification == manualVerification {
+			reasons = append(reasons, ReasonManualVerification)
+		}
 	}
 	return reasons
 }
@@ -107,7 +126,7 @@ func (w Workflow) weigh(gate string) []string {
 // concerns returns what the policy finds in a step's last results.
 func (w Workflow) concerns(step string) []string {
 	var reasons []string
-	for _, r := range w.round(step) {
+	for _, r := range w.current(step) {
 		if r.Ending == EndedAccepted {
 			reasons = append(reasons, w.Rules.Policy.concerns(r.Facts)...)
 		}
@@ -146,7 +165,7 @@ func (w Workflow) ask(step *Step, last round) []Event {
 func (w Workflow) Unevaluated() *Step {
 	for i := range w.Rules.Playbook.Steps {
 		step := &w.Rules.Playbook.Steps[i]
-		if _, known := w.conditions[step.Name]; step.When != nil && !known && w.Stopping == "" && w.ready(step) {
+		if _, known := w.conditions[step.Name]; step.When != nil && !known && w.Stopping == "" && w.ready(step) && !w.done(step.Name) {
 			return step
 		}
 	}
@@ -163,7 +182,7 @@ func (w Workflow) done(step string) bool {
 	if slices.Contains(w.skipped, step) {
 		return true
 	}
-	last := w.round(step)
+	last := w.current(step)
 	return last.succeeded() && !last[0].Undo && (len(w.concerns(step)) == 0 || w.Rules.weighedLater(step))
 }
 
@@ -233,6 +252,14 @@ func (w Workflow) round(step string) round {
 			start--
 		}
 		return w.Requests[start:end]
+	}
+	return nil
+}
+
+// current is round, less a round that an amendment has overtaken.
+func (w Workflow) current(step string) round {
+	if last := w.round(step); len(last) > 0 && !last[0].stale {
+		return last
 	}
 	return nil
 }

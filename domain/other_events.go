@@ -2,12 +2,6 @@ package domain
 
 import "encoding/json"
 
-// WorkflowLinked lists a workflow in its client's stream. It is appended before the workflow starts, so a crash
-// can leave a link to nothing but never a workflow without its link.
-type WorkflowLinked struct {
-	Workflow WorkflowID `json:"workflow_id"`
-}
-
 // KeyClaimed binds an idempotency key to a workflow.
 type KeyClaimed struct {
 	Workflow WorkflowID `json:"workflow_id"`
@@ -37,7 +31,20 @@ type StreamParked struct {
 	Reason  string `json:"reason"`
 }
 
-func (WorkflowLinked) EventType() string      { return "client.workflow_linked" }
+// FileRead audits a person's reading of an original file.
+type FileRead struct{}
+
+// SlotReserved gives a host's time to one family of workflows.
+type SlotReserved struct {
+	Workflow WorkflowID `json:"workflow_id"`
+}
+
+// SlotReleased frees it again.
+type SlotReleased struct{}
+
+func (SlotReserved) EventType() string        { return "slot.reserved" }
+func (SlotReleased) EventType() string        { return "slot.released" }
+func (FileRead) EventType() string            { return "incident.file_read" }
 func (KeyClaimed) EventType() string          { return "key.claimed" }
 func (DefinitionPublished) EventType() string { return "definition.published" }
 func (MessageRefused) EventType() string      { return "incident.message_refused" }

@@ -15,6 +15,9 @@ type Playbook struct {
 	// Recheck names who examines a step's input after its first stage failure. Without it the step just runs again.
 	Recheck *Recheck `json:"recheck,omitempty" yaml:"recheck"`
 	Steps   []Step   `json:"steps" yaml:"steps"`
+	// ShortLadder gives a failed step its fallback and nothing more. After that the workflow ends as failed, with no
+	// person asked.
+	ShortLadder bool `json:"short_ladder,omitzero" yaml:"short_ladder"`
 }
 
 // Role is the authority of one kind of agent.
@@ -22,7 +25,24 @@ type Role struct {
 	Capabilities []string `json:"capabilities" yaml:"capabilities"`
 	Reads        Paths    `json:"reads,omitempty" yaml:"reads"`
 	Writes       Paths    `json:"writes,omitempty" yaml:"writes"`
+	// Uses lists the parts of long-term memory that the role may reach.
+	Uses []Recall `json:"uses,omitempty" yaml:"uses"`
 }
+
+// Recall is a part of long-term memory.
+type Recall string
+
+// The parts of long-term memory.
+const (
+	RecallDuplicates  Recall = "duplicates"
+	RecallClearedHits Recall = "cleared_hits"
+	RecallHistory     Recall = "history"
+	RecallCalendar    Recall = "calendar"
+)
+
+// GatherDocuments is the one capability that no agent has: the control loop completes such a step itself, when the
+// workflows of the attached files have ended.
+const GatherDocuments = "gather_documents"
 
 // Recheck is the work of examining a failed step's input. It sees that input, and Reads beside it.
 type Recheck struct {
@@ -69,6 +89,10 @@ type Step struct {
 	Undo string `json:"undo,omitempty" yaml:"undo"`
 	// AgentOnly keeps a person from marking the step complete, because later steps need what it writes.
 	AgentOnly bool `json:"agent_only,omitzero" yaml:"agent_only"`
+	// Overwrites clears the step's paths before its delta is applied, so that nothing is left of an earlier run.
+	Overwrites bool `json:"overwrites,omitzero" yaml:"overwrites"`
+	// Spends marks a step that may spend the budget. An attempt that never reports is taken to have spent all of it.
+	Spends bool `json:"spends,omitzero" yaml:"spends"`
 	// OnRequestInfo takes the step out of the normal course: it runs whenever a reviewer asks the client for more.
 	OnRequestInfo bool `json:"on_request_info,omitzero" yaml:"on_request_info"`
 }

@@ -21,6 +21,21 @@ type Policy struct {
 	AtRisk float64 `json:"sla_at_risk" yaml:"sla_at_risk"`
 	// WaitForClient is how long a request for information stops the clock.
 	WaitForClient Duration `json:"wait_for_client" yaml:"wait_for_client"`
+	// Verification is "manual" to send every workflow to a person at its first approval.
+	Verification string `json:"verification,omitempty" yaml:"verification"`
+	// RequiredDocuments says which files must be attached. A missing one opens a review.
+	RequiredDocuments []DocumentRule `json:"required_documents,omitempty" yaml:"required_documents"`
+	// Advisory keeps people out of a workflow whose results another one weighs.
+	Advisory bool `json:"advisory,omitzero" yaml:"-"`
+}
+
+const manualVerification = "manual"
+
+// DocumentRule requires a document of each of its types. An empty list of countries or sources stands for all.
+type DocumentRule struct {
+	Countries []string `json:"countries,omitempty" yaml:"countries"`
+	Sources   []string `json:"sources,omitempty" yaml:"sources"`
+	Types     []string `json:"types" yaml:"types"`
 }
 
 // Tier gives, for each stage, the time from the workflow's start to the stage's end. A stage is a step's name, or
@@ -32,7 +47,7 @@ const StageEnd = "end"
 
 // concerns returns the reasons for which a person must look at a result.
 func (p Policy) concerns(f Facts) []string {
-	if f.Decision != "" {
+	if f.Decision != "" || p.Advisory {
 		return nil
 	}
 	reasons := slices.Clone(f.Flags)

@@ -2,18 +2,20 @@ package domain
 
 // Why a person is asked. An agent's flags are reasons too.
 const (
-	ReasonLowConfidence    = "low_confidence"
-	ReasonContradicted     = "check_contradicted"
-	ReasonPaymentData      = "payment_data"
-	ReasonManualStep       = "manual_step"
-	ReasonPermanentError   = "permanent_error"
-	ReasonStageFailures    = "stage_failures"
-	ReasonUnsoundInput     = "unsound_input"
-	ReasonUndoFailed       = "undo_failed"
-	ReasonApprovalRequired = "approval_required"
-	ReasonCompletedByHand  = "completed_by_hand"
-	ReasonSLABreached      = "sla_breached"
-	ReasonClientSilent     = "client_silent"
+	ReasonLowConfidence      = "low_confidence"
+	ReasonContradicted       = "check_contradicted"
+	ReasonPaymentData        = "payment_data"
+	ReasonManualStep         = "manual_step"
+	ReasonPermanentError     = "permanent_error"
+	ReasonStageFailures      = "stage_failures"
+	ReasonUnsoundInput       = "unsound_input"
+	ReasonUndoFailed         = "undo_failed"
+	ReasonApprovalRequired   = "approval_required"
+	ReasonCompletedByHand    = "completed_by_hand"
+	ReasonSLABreached        = "sla_breached"
+	ReasonClientSilent       = "client_silent"
+	ReasonClientAnswered     = "client_answered"
+	ReasonManualVerification = "manual_verification"
 )
 
 // Why the orchestrator requests, skips or withdraws a step.
@@ -30,6 +32,9 @@ const (
 	reasonPolicySatisfied = "policy_satisfied"
 	reasonConditionFalse  = "condition_false"
 	reasonNoLongerNeeded  = "no_longer_needed"
+	reasonReopened        = "reopened"
+	reasonUnchanged       = "unchanged"
+	reasonApprovalStands  = "approval_stands"
 )
 
 // Why a lease expires.

@@ -75,6 +75,19 @@ func (s State) Select(paths Paths) State {
 	return join(kept)
 }
 
+// without returns the state less the given paths.
+func (s State) without(paths Paths) State {
+	kept := members(s)
+	for i, m := range kept {
+		if whole, within := paths.under(m.name); whole {
+			kept[i].value = nil
+		} else if len(within) > 0 && isObject(m.value) {
+			kept[i].value = State(m.value).without(within)
+		}
+	}
+	return join(kept)
+}
+
 // Outside returns the first path that a delta touches beyond the given ones, if there is one.
 func (s State) Outside(paths Paths) (path string, found bool) {
 	for _, m := range members(s) {

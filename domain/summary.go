@@ -53,7 +53,7 @@ func (c Case) Steps() []StepSummary {
 	w := c.Workflow
 	var list []StepSummary
 	for _, step := range w.Rules.Playbook.Steps {
-		last := w.round(step.Name)
+		last := w.current(step.Name)
 		if step.OnRequestInfo && len(last) == 0 {
 			continue
 		}
@@ -145,7 +145,7 @@ func (c Case) Instructions(id TaskID) string {
 func (c Case) Superseded(id TaskID) bool {
 	w := c.Workflow
 	i := w.index(id)
-	if i < 0 || w.Ended != "" {
+	if i < 0 || w.Ended != "" && w.Ended != GivenUp {
 		return true
 	}
 	dead := w.Requests[i]

@@ -23,6 +23,8 @@ type Task struct {
 	Closed   bool
 	Dead     bool
 	Result   *Result
+	// CostMicros is what the attempts have reported spending.
+	CostMicros int64
 
 	// expired lists the attempts that ended with no report, which tells a late report from a repeated one.
 	expired []int
@@ -91,6 +93,8 @@ func (t Task) Evolve(event Event) Task {
 		}
 	case TaskCompleted:
 		t.Result = &Result{Facts: e.Facts, Delta: State(e.Sealed.Delta)}
+	case TaskCharged:
+		t.CostMicros += e.CostMicros
 	case TaskDeadLettered:
 		t.Dead = true
 	case TaskReferred:

@@ -120,7 +120,9 @@ type DecideTask struct {
 	Reason   string
 	// Question is what RequestInfo sends to the client. If it is empty, the reason is sent.
 	Question string
-	At       time.Time
+	// Corrections is a delta that takes effect with an approval.
+	Corrections State
+	At          time.Time
 }
 
 func (c DecideTask) decide(t Task, x terms) ([]Event, error) {
@@ -133,6 +135,8 @@ func (c DecideTask) decide(t Task, x terms) ([]Event, error) {
 		return nil, &Refusal{Code: "wrong_decision", Field: "decision", Message: fmt.Sprintf("this review takes one of %v", t.Referral.Decisions)}
 	case strings.TrimSpace(c.Reason) == "":
 		return nil, &Refusal{Code: "no_reason", Field: "reason", Message: "every decision needs a reason"}
+	case len(c.Corrections) > 0 && c.Decision != Approve:
+		return nil, &Refusal{Code: "wrong_decision", Field: "fields", Message: "corrections go with the decision approve"}
 	case c.By == "":
 		return nil, errors.New("a decision must name its person")
 	}
@@ -144,7 +148,7 @@ func (c DecideTask) decide(t Task, x terms) ([]Event, error) {
 	if c.Decision == Complete {
 		delta = mergePatches(State(t.Referral.Sealed.Delta), delta)
 	}
-	sealed := sealDelta(delta)
+	sealed := sealDelta(mergePatches(c.Corrections, delta))
 	sealed.Text = c.Reason
 	return []Event{TaskDecided{Decision: c.Decision, By: c.By, Sealed: sealed}}, nil
 }
@@ -180,6 +184,19 @@ func mergePatches(a, b State) State { return join(append(members(a), members(b).
 
 func sealDelta(delta State) Sealed {
 	return Sealed{Delta: []byte(delta), Checksum: message.Checksum(delta)}
+}
+
+// CompleteGathering completes a step that waits for the workflows of the attached files.
+type CompleteGathering struct {
+	Facts Facts
+	Delta State
+}
+
+func (c CompleteGathering) decide(t Task, x terms) ([]Event, error) {
+	if !t.Assignable() || x.request.Capability != GatherDocuments {
+		return nil, refuse("not_assignable", "task %s is not waiting for documents", t.ID)
+	}
+	return []Event{TaskCompleted{Facts: c.Facts, Sealed: sealDelta(c.Delta)}}, nil
 }
 
 // TakeOverTask moves a task that waits for an agent to the manager's queue.

@@ -64,6 +64,12 @@ type TaskCompleted struct {
 	Sealed  Sealed  `json:"-"`
 }
 
+// TaskCharged is what an attempt cost. It comes just before the attempt's outcome.
+type TaskCharged struct {
+	Attempt    int   `json:"attempt"`
+	CostMicros int64 `json:"cost_micros"`
+}
+
 // TaskDeadLettered ends a task whose attempts have all failed.
 type TaskDeadLettered struct {
 	Code     string `json:"code"`
@@ -111,6 +117,7 @@ func (LeaseExpired) EventType() string     { return "task.lease_expired" }
 func (AttemptFailed) EventType() string    { return "task.attempt_failed" }
 func (TaskDeferred) EventType() string     { return "task.deferred" }
 func (TaskCompleted) EventType() string    { return "task.completed" }
+func (TaskCharged) EventType() string      { return "task.charged" }
 func (TaskDeadLettered) EventType() string { return "task.dead_lettered" }
 func (TaskReferred) EventType() string     { return "task.referred" }
 func (TaskDecided) EventType() string      { return "task.decided" }

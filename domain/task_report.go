@@ -27,19 +27,20 @@ type ReportTask struct {
 	Draft *File
 	At    time.Time
 
-	outcome message.Outcome
-	facts   Facts
-	delta   State
-	failure message.Failure
-	retryAt time.Time
-	text    string
+	outcome    message.Outcome
+	facts      Facts
+	delta      State
+	failure    message.Failure
+	retryAt    time.Time
+	text       string
+	costMicros int64
 }
 
 // NewReportTask masks all text in a report that has passed its schema, and flags payment data in the delta.
 func NewReportTask(r message.Report) (ReportTask, error) {
 	c := ReportTask{
 		Task: TaskID(r.TaskID), Agent: AgentID(r.SourceAgent), Attempt: r.Lease.Attempt,
-		outcome: r.Outcome, retryAt: r.RetryAt.Truncate(time.Microsecond),
+		outcome: r.Outcome, retryAt: r.RetryAt.Truncate(time.Microsecond), costMicros: message.Micros(r.CostUSD),
 		facts: Facts{Confidence: r.Confidence, Scores: r.Scores, Checks: r.Checks, Flags: r.Flags},
 	}
 	masked, payment, err := mask.JSON(r.State)
@@ -72,6 +73,14 @@ func (c ReportTask) decide(t Task, x terms) ([]Event, error) {
 	default:
 		return nil, refuse(RefusedNotHolder, "agent %s does not hold task %s", c.Agent, t.ID)
 	}
+	events, refusal := c.outcomeOf(t, x)
+	if c.costMicros > 0 {
+		events = slices.Insert(events, 0, Event(TaskCharged{Attempt: c.Attempt, CostMicros: c.costMicros}))
+	}
+	return events, refusal
+}
+
+func (c ReportTask) outcomeOf(t Task, x terms) ([]Event, error) {
 	if c.BadChecksum {
 		return c.reject(t, x, RefusedChecksum, message.ErrChecksum.Error())
 	}
@@ -86,6 +95,9 @@ func (c ReportTask) decide(t Task, x terms) ([]Event, error) {
 		if t.Closed {
 			return []Event{c.deferral(reasonNoLongerNeeded, true)}, nil
 		}
+		if x.rules.Policy.Advisory {
+			return c.giveUp(t, ReasonManualStep), nil
+		}
 		referred := x.referral(ReasonManualStep)
 		referred.Agent, referred.Sealed = c.Agent, sealDelta(c.delta)
 		referred.Sealed.Text, referred.Sealed.File = c.text, c.Draft
@@ -95,6 +107,9 @@ func (c ReportTask) decide(t Task, x terms) ([]Event, error) {
 	case message.Failed:
 	}
 	if c.failure.Permanent && !t.Closed {
+		if x.rules.Playbook.ShortLadder {
+			return c.giveUp(t, c.failure.Code), nil
+		}
 		referred := x.referral(ReasonPermanentError, c.failure.Code)
 		if x.request.Undo {
 			referred.Reasons = append(referred.Reasons, ReasonUndoFailed)
@@ -114,6 +129,14 @@ func (c ReportTask) fail(t Task, x terms, code, detail string) []Event {
 	retry, deadLetter := t.afterFailure(x, code, c.At)
 	failed := AttemptFailed{Agent: c.Agent, Attempt: c.Attempt, Code: code, Retry: retry, Sealed: Sealed{Text: detail}}
 	return append([]Event{failed}, deadLetter...)
+}
+
+// giveUp ends the task with no further attempt.
+func (c ReportTask) giveUp(t Task, code string) []Event {
+	return []Event{
+		AttemptFailed{Agent: c.Agent, Attempt: c.Attempt, Code: code, Sealed: Sealed{Text: c.text}},
+		TaskDeadLettered{Code: code, Failures: t.Failures + 1},
+	}
 }
 
 func (c ReportTask) reject(t Task, x terms, code, why string) ([]Event, error) {

@@ -2,6 +2,10 @@ package domain
 
 import "slices"
 
+func (w Workflow) stop(status Status) []Event {
+	return append([]Event{WorkflowStopping{Status: status}}, w.withdraw(string(status), (*Request).open)...)
+}
+
 // unwind takes a rejected or cancelled workflow to its end. Nothing is undone while any task is open, because
 // its effect could land after the undo.
 func (w Workflow) unwind() []Event {
@@ -27,7 +31,7 @@ func (w Workflow) unwind() []Event {
 // nextUndo returns the latest step that was ever assigned and has not been undone, or nil.
 func (w Workflow) nextUndo() *Step {
 	for _, r := range slices.Backward(w.Requests) {
-		if r.Purpose != PurposeWork || r.Undo || !r.touched {
+		if r.Purpose != PurposeWork || r.Undo || !r.touched || w.Start.FollowUp != nil {
 			continue
 		}
 		step := w.Rules.steps[r.Step]

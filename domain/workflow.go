@@ -13,7 +13,7 @@ import (
 // Status is where a workflow stands.
 type Status string
 
-// The statuses. The last three are final.
+// The statuses. The last four are final.
 const (
 	Running          Status = "running"
 	NeedsReview      Status = "needs_review"
@@ -21,6 +21,8 @@ const (
 	Completed        Status = "completed"
 	Rejected         Status = "rejected"
 	Cancelled        Status = "cancelled"
+	// GivenUp ends a workflow whose playbook has the short ladder.
+	GivenUp Status = "failed"
 )
 
 // Workflow is the fold of a workflow's stream. It holds clear facts only.
@@ -47,6 +49,10 @@ type Workflow struct {
 	// conditions holds the answer for each step whose condition has been evaluated.
 	conditions map[string]bool
 	skipped    []string
+	// unchanged holds the steps that a follow-up skips, and flags the reasons for a review that no step gave.
+	unchanged, flags []string
+	// approved holds, for each approval, the reasons that a person has accepted and that still stand.
+	approved map[string][]string
 }
 
 // Request is a task as its workflow knows it.
@@ -60,6 +66,8 @@ type Request struct {
 	touched bool
 	// silent says that the client did not answer this review in time.
 	silent bool
+	// stale says that the step has been reopened since.
+	stale bool
 }
 
 // Ending is how a task ended, as far as its workflow has seen.
@@ -78,7 +86,15 @@ func (w Workflow) Evolve(event Event, at time.Time) Workflow {
 	switch e := event.(type) {
 	case WorkflowStarted:
 		e.Sealed = Sealed{}
-		w.Start, w.StartedAt, w.Clocks = e, at, startClocks(e.Deadlines)
+		w.Start, w.StartedAt, w.Clocks, w.flags = e, at, startClocks(e.Deadlines), e.Flags
+		if e.FollowUp != nil {
+			w.unchanged, w.approved = e.FollowUp.Unchanged, e.FollowUp.Approved
+		}
+		if e.Fault != "" {
+			w.verdict = GivenUp
+		}
+	case WorkflowAmended:
+		w = w.amended(e)
 	case CancellationRequested:
 		if w.verdict == "" {
 			w.verdict = Cancelled
@@ -89,6 +105,9 @@ func (w Workflow) Evolve(event Event, at time.Time) Workflow {
 		w.conditions = conditions
 	case StepAccepted:
 		w = w.settle(e.Task, at, func(r *Request) { r.Ending, r.Facts, r.touched = EndedAccepted, e.Facts, true })
+		if e.Facts.Decision == Approve {
+			w = w.approve(e.Task)
+		}
 		w.asked = w.asked || e.Facts.Decision == RequestInfo
 		if e.Facts.Decision == Reject && w.verdict == "" {
 			w.verdict = Rejected
@@ -168,7 +187,15 @@ type StartWorkflow struct {
 	Tier string
 	// State is the first state, not yet masked.
 	State []byte
-	At    time.Time
+	// Flags are reasons for a review at the first approval by policy.
+	Flags        []string
+	BudgetMicros int64
+	// Fault, if set, is a reason code with which the workflow fails at once.
+	Fault    string
+	FollowUp *FollowUp
+	// Why is a person's reason for a follow-up.
+	Why string
+	At  time.Time
 }
 
 // Begin decides a workflow's first events. Card and account numbers in the state are masked and flagged.
@@ -182,23 +209,31 @@ func (w Workflow) Begin(c StartWorkflow) ([]Event, error) {
 		tiers := strings.Join(slices.Sorted(maps.Keys(policy.Tiers)), ", ")
 		return nil, &Refusal{Code: "unknown_tier", Field: "sla_tier", Message: "the policy has no such tier; it has " + tiers}
 	}
-	masked, payment, err := mask.JSON(c.State)
-	if err != nil {
-		return nil, fmt.Errorf("mask the first state: %w", err)
-	}
-	state, err := NewState(masked)
+	sealed, flags, err := sealMasked(c.State, c.Why, c.Flags)
 	if err != nil {
 		return nil, err
 	}
 	started := WorkflowStarted{
 		Playbook: w.Rules.Playbook.Name, PlaybookHash: w.Rules.hashes[0], PolicyHash: w.Rules.hashes[1],
-		Client: c.Client, Source: c.Source, Priority: c.Priority, Region: c.Region,
-		Tier: c.Tier, Deadlines: policy.deadlines(tier, c.At), Sealed: sealDelta(state),
-	}
-	if payment {
-		started.Flags = []string{ReasonPaymentData}
+		Client: c.Client, Source: c.Source, Priority: c.Priority, Region: c.Region, Tier: c.Tier, Deadlines: policy.deadlines(tier, c.At),
+		Flags: flags, BudgetMicros: c.BudgetMicros, Fault: c.Fault, FollowUp: c.FollowUp, Sealed: sealed,
 	}
 	return w.React(started, c.At), nil
+}
+
+// sealMasked masks a delta and a text from outside, and adds to the flags if the delta held payment data.
+func sealMasked(delta []byte, text string, flags []string) (Sealed, []string, error) {
+	masked, payment, err := mask.JSON(delta)
+	if err != nil {
+		return Sealed{}, nil, fmt.Errorf("mask the state: %w", err)
+	}
+	state, err := NewState(masked)
+	if payment {
+		flags = append(slices.Clip(flags), ReasonPaymentData)
+	}
+	sealed := sealDelta(state)
+	sealed.Text, _ = mask.Text(text)
+	return sealed, distinct(flags), err
 }
 
 // CancelWorkflow is a person's wish to stop a workflow.
@@ -225,7 +260,7 @@ func (w Workflow) Cancel(c CancelWorkflow) ([]Event, error) {
 func (w Workflow) Confidence() float64 {
 	lowest := 1.0
 	for _, r := range w.Requests {
-		if r.Ending == EndedAccepted {
+		if r.Ending == EndedAccepted && !r.stale {
 			lowest = min(lowest, r.Facts.Confidence)
 		}
 	}

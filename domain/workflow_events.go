@@ -27,7 +27,37 @@ type WorkflowStarted struct {
 	Tier         string     `json:"sla_tier,omitempty"`
 	Deadlines    []Deadline `json:"deadlines,omitempty"`
 	Flags        []string   `json:"flags,omitempty"`
-	Sealed       Sealed     `json:"-"`
+	BudgetMicros int64      `json:"budget_micros,omitzero"`
+	// Fault is why the workflow fails before any step.
+	Fault string `json:"fault,omitempty"`
+	// FollowUp is set on a workflow that carries on from one that has ended.
+	FollowUp *FollowUp `json:"follow_up,omitempty"`
+	Sealed   Sealed    `json:"-"`
+}
+
+// FollowUp is what a workflow inherits. It undoes nothing if it is rejected or cancelled, since its steps act on
+// what a client already uses.
+type FollowUp struct {
+	Of     WorkflowID `json:"of"`
+	Reason string     `json:"reason"`
+	// Unchanged steps are skipped.
+	Unchanged []string `json:"unchanged,omitempty"`
+	// Approved holds, for each approval, the reasons that a person has accepted and that still stand.
+	Approved map[string][]string `json:"approved,omitempty"`
+}
+
+// WorkflowAmended changes the state from outside, with its sealed delta. Its sealed text says why.
+type WorkflowAmended struct {
+	By     string `json:"by"`
+	Reason string `json:"reason"`
+	// Reopened steps run again.
+	Reopened []string `json:"reopened"`
+	// Voids takes back what people have approved.
+	Voids bool `json:"voids,omitzero"`
+	// Flags are new reasons for a review, and Settled are earlier ones that no longer apply.
+	Flags   []string `json:"flags,omitempty"`
+	Settled []string `json:"settled,omitempty"`
+	Sealed  Sealed   `json:"-"`
 }
 
 // Priority orders waiting tasks: the lowest goes first.
@@ -153,6 +183,7 @@ type WorkflowEnded struct {
 }
 
 func (WorkflowStarted) input()       {}
+func (WorkflowAmended) input()       {}
 func (CancellationRequested) input() {}
 func (ConditionEvaluated) input()    {}
 func (StepAccepted) input()          {}
@@ -163,6 +194,7 @@ func (SLABreached) input()           {}
 func (ClientWaitExpired) input()     {}
 
 func (WorkflowStarted) EventType() string       { return "workflow.started" }
+func (WorkflowAmended) EventType() string       { return "workflow.amended" }
 func (CancellationRequested) EventType() string { return "workflow.cancellation_requested" }
 func (ConditionEvaluated) EventType() string    { return "workflow.condition_evaluated" }
 func (StepAccepted) EventType() string          { return "workflow.step_accepted" }

@@ -17,6 +17,7 @@ const missingKey = "its workflow's key is missing: restore the key store that be
 
 // NewKey makes a workflow's key durable. Call it before the workflow's first record or file.
 func (j *Journal) NewKey(ctx context.Context, id domain.WorkflowID) error {
+	id = id.Root()
 	key, err := j.keys.Create(ctx, string(id.Stream()))
 	if err != nil {
 		return fmt.Errorf("create the key of workflow %s: %w", id, err)
@@ -26,6 +27,7 @@ func (j *Journal) NewKey(ctx context.Context, id domain.WorkflowID) error {
 }
 
 func (j *Journal) workflowCipher(ctx context.Context, id domain.WorkflowID) (cipher.AEAD, error) {
+	id = id.Root()
 	if aead := j.ciphers.get(id); aead != nil {
 		return aead, nil
 	}
@@ -58,6 +60,7 @@ func (j *Journal) MAC(purpose string, parts ...string) domain.Hash {
 
 // PutFile seals and stores a file of a workflow, and returns its id. The same content gets the same id.
 func (j *Journal) PutFile(ctx context.Context, owner domain.WorkflowID, content []byte) (string, error) {
+	owner = owner.Root()
 	aead, err := j.workflowCipher(ctx, owner)
 	if err != nil {
 		return "", err
@@ -73,7 +76,7 @@ func (j *Journal) PutFile(ctx context.Context, owner domain.WorkflowID, content 
 
 // File returns the content of a workflow's file. One that is there and cannot be opened is domain.ErrCorrupt.
 func (j *Journal) File(ctx context.Context, owner domain.WorkflowID, id string) ([]byte, error) {
-	sealed, err := j.files.Get(ctx, string(owner), id)
+	sealed, err := j.files.Get(ctx, string(owner.Root()), id)
 	if err != nil {
 		return nil, fmt.Errorf("file %s of workflow %s: %w", id, owner, err)
 	}

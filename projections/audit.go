@@ -59,7 +59,18 @@ func auditEntry(r *eventstore.Record, event domain.Event) (AuditEntry, bool) {
 	_, id := r.Stream.Split()
 	switch e := event.(type) {
 	case domain.WorkflowStarted:
+		if e.FollowUp != nil {
+			return entry("FOLLOW_UP", cmp.Or(e.Sealed.Text, e.FollowUp.Reason), "", "")
+		}
 		return entry("START", cmp.Or(e.Source, e.Playbook), "", "")
+	case domain.WorkflowAmended:
+		return entry("AMEND", cmp.Or(e.Sealed.Text, e.Reason), "", "")
+	case domain.ClientMerged:
+		return entry("LINK", string(e.Into), "", "")
+	case domain.HitsCleared:
+		return entry("CLEAR_HITS", "approved_by_person", "", "")
+	case domain.FileRead:
+		return entry("READ_FILE", "original_downloaded", "", "")
 	case domain.CancellationRequested:
 		return entry("CANCEL", cmp.Or(e.Sealed.Text, "no_reason_given"), "", "")
 	case domain.StepRequested:

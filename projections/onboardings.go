@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/usher-onboarding/usher/domain"
+	"github.com/usher-onboarding/usher/domain/document"
 	"github.com/usher-onboarding/usher/domain/onboarding"
 	"github.com/usher-onboarding/usher/eventstore"
 )
@@ -26,10 +27,14 @@ type OnboardingSummary struct {
 type Onboarding struct {
 	OnboardingSummary
 	// EndingAs is set from a rejection or cancellation until its undo is done.
-	EndingAs domain.Status        `json:"ending_as,omitempty"`
-	SLA      SLA                  `json:"sla"`
-	Steps    []domain.StepSummary `json:"steps"`
-	State    json.RawMessage      `json:"state"`
+	EndingAs domain.Status `json:"ending_as,omitempty"`
+	// FollowUpOf and FollowUpReason are set on a follow-up. Latest is set on an onboarding that has had one since.
+	FollowUpOf     domain.WorkflowID    `json:"follow_up_of,omitempty"`
+	FollowUpReason string               `json:"follow_up_reason,omitempty"`
+	Latest         domain.WorkflowID    `json:"latest_id,omitempty"`
+	SLA            SLA                  `json:"sla"`
+	Steps          []domain.StepSummary `json:"steps"`
+	State          json.RawMessage      `json:"state"`
 }
 
 // SLA is where an onboarding stands against its deadlines.
@@ -57,10 +62,13 @@ func Describe(c domain.Case) Onboarding {
 			StartedAt: w.StartedAt, EndedAt: w.EndedAt,
 		},
 		SLA:   SLA{Tier: w.Start.Tier, Paused: !w.PausedAt.IsZero(), Stages: []SLAStage{}},
-		Steps: c.Steps(), State: json.RawMessage(c.State),
+		Steps: c.Steps(), State: json.RawMessage(c.State.Apply(withoutPassword(c))),
 	}
 	if w.Ended == "" {
 		o.EndingAs = w.Stopping
+	}
+	if link := w.Start.FollowUp; link != nil {
+		o.FollowUpOf, o.FollowUpReason = link.Of, link.Reason
 	}
 	for _, clock := range w.Clocks {
 		o.SLA.Stages = append(o.SLA.Stages, SLAStage{Stage: clock.Stage, DueAt: clock.DueAt, AtRisk: clock.AtRisk, Breached: clock.Missed})
@@ -68,8 +76,19 @@ func Describe(c domain.Case) Onboarding {
 	return o
 }
 
+// withoutPassword returns the patch that hides a document's password, if it has one.
+func withoutPassword(c domain.Case) domain.State {
+	if c.Workflow.Start.Playbook != document.Name {
+		return nil
+	}
+	return domain.State(`{"file":{"password":null}}`)
+}
+
+// companyName returns what a workflow is about, which for a document is its file's name.
 func companyName(state domain.State) (name string) {
-	_ = json.Unmarshal(state.At("application.company.name"), &name) // another playbook's state has none
+	if json.Unmarshal(state.At("application.company.name"), &name) != nil {
+		_ = json.Unmarshal(state.At("file.name"), &name) // another playbook's state has neither
+	}
 	return name
 }
 
@@ -91,8 +110,15 @@ func (u *update) workflow(r *eventstore.Record, event domain.Event) {
 	case domain.WorkflowStarted:
 		u.exec("INSERT INTO workflows VALUES ($1, $2, $3, $4, $5, $6, $7, 0) ON CONFLICT DO NOTHING",
 			r.Workflow, e.Playbook, e.Client, companyName(domain.State(e.Sealed.Delta)), e.Source, domain.Running, r.Time.UnixMicro())
+	case domain.WorkflowAmended:
+		if name := companyName(domain.State(e.Sealed.Delta)); name != "" {
+			u.exec("UPDATE workflows SET company = $1 WHERE id = $2", name, r.Workflow)
+		}
 	case domain.WorkflowEnded:
 		u.exec("UPDATE workflows SET status = $1, ended_us = $2 WHERE id = $3", e.Status, r.Time.UnixMicro(), r.Workflow)
+		if e.Status != domain.Completed {
+			u.exec("UPDATE workflows SET status = $1 WHERE id = $2 AND playbook = $3", domain.GivenUp, r.Workflow, document.Name)
+		}
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/usher-onboarding/usher/domain"
+	"github.com/usher-onboarding/usher/domain/document"
 	"github.com/usher-onboarding/usher/eventstore"
 	"github.com/usher-onboarding/usher/internal/sqldb"
 )
@@ -16,8 +17,11 @@ import (
 type Review struct {
 	ID           domain.TaskID     `json:"id"`
 	OnboardingID domain.WorkflowID `json:"onboarding_id"`
-	Company      string            `json:"company"`
-	Step         string            `json:"step"`
+	// DocumentID is set, in place of OnboardingID, on the review of a document that was sent by itself.
+	DocumentID domain.WorkflowID `json:"document_id,omitempty"`
+	// Company is the company's name, or the document's.
+	Company string `json:"company"`
+	Step    string `json:"step"`
 	// Undo says that the task takes the step's effects back.
 	Undo    bool     `json:"undo,omitzero"`
 	Reasons []string `json:"reasons"`
@@ -57,6 +61,9 @@ func reviewOf(c domain.Case, id domain.TaskID) (Review, bool) {
 		ID: id, OnboardingID: c.Workflow.ID, Company: companyName(c.State), Step: request.Step, Undo: request.Undo,
 		Reasons: task.Referral.Reasons, Decisions: task.Referral.Decisions, Instructions: c.Instructions(id),
 		WaitingUntil: task.Referral.WaitUntil, OpenedAt: task.UpdatedAt,
+	}
+	if c.Workflow.Start.Playbook == document.Name {
+		review.OnboardingID, review.DocumentID = parentOf(c.Workflow.ID), c.Workflow.ID
 	}
 	if task.Referral.Sealed.File != nil {
 		review.Draft = "/v1/reviews/" + string(id) + "/draft"

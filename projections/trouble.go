@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/usher-onboarding/usher/domain"
+	"github.com/usher-onboarding/usher/domain/document"
 	"github.com/usher-onboarding/usher/eventstore"
 )
 
@@ -140,7 +141,9 @@ func (v *Views) Parked(ctx context.Context, p Paging) (Page[Parked], error) {
 func (u *update) trouble(r *eventstore.Record, event domain.Event) {
 	switch e := event.(type) {
 	case domain.TaskDeadLettered:
-		u.exec("INSERT INTO dead_letters VALUES ($1, $2)", string(r.Position), taskOf(r))
+		if !document.IsFault(e.Code) {
+			u.exec("INSERT INTO dead_letters VALUES ($1, $2)", string(r.Position), taskOf(r))
+		}
 	case domain.StreamParked:
 		u.park(r, e)
 	}

@@ -6,6 +6,7 @@ import (
 	"reflect"
 
 	"github.com/usher-onboarding/usher/domain"
+	"github.com/usher-onboarding/usher/domain/document"
 	"github.com/usher-onboarding/usher/eventstore"
 	"github.com/usher-onboarding/usher/internal/sqldb"
 )
@@ -73,10 +74,10 @@ func (u *update) record(ctx context.Context, r *eventstore.Record) error {
 func showsSealed(r *eventstore.Record, event domain.Event) bool {
 	switch e := event.(type) {
 	case domain.WorkflowStarted:
-		return e.Client != ""
+		return e.Client != "" || e.Playbook == document.Name
 	case domain.TaskCompleted:
 		return taskOf(r).Step() == intakeStep
-	case domain.TaskDecided, domain.CancellationRequested:
+	case domain.TaskDecided, domain.CancellationRequested, domain.WorkflowAmended:
 		return true
 	}
 	return false

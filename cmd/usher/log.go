@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -39,6 +40,9 @@ func logCommand() *cobra.Command {
 		default:
 			fmt.Fprintf(cmd.OutOrStdout(), "Copied %d events (%d were there already), %d keys, %d files and %d tokens. Every hash agrees.\n",
 				copied.Records, copied.Present, copied.Keys, copied.Files, copied.Tokens)
+		}
+		if copied.SourceGrew {
+			return errors.New("the source has grown meanwhile: stop its servers, and run this again to copy the rest")
 		}
 		return nil
 	})

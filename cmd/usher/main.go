@@ -59,7 +59,7 @@ func run(work func(cmd *cobra.Command, cfg config.Config, args []string) error) 
 func rootCommand() *cobra.Command {
 	root := group("usher", "Take business clients from application to welcome, and replay how",
 		demoCommand(), serveCommand(), agentCommand(), replayCommand(), projectionsCommand(), checkCommand(), tokenCommand(), benchCommand(),
-		doctorCommand(), healthCommand(), backupCommand(), restoreCommand(), logCommand())
+		importCommand(), matchCommand(), mailCommand(), docCommand(), doctorCommand(), healthCommand(), backupCommand(), restoreCommand(), logCommand())
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.PersistentFlags().String("config", "", "the settings file (default "+config.DefaultFile+", if it exists)")
 	return root

@@ -148,7 +148,7 @@ func (b *Board) Track(c domain.Case, now time.Time) {
 		case t.Lease != nil:
 			b.load[t.Lease.Agent]++
 			entries = append(entries, entry{task: t.ID, holder: t.Lease.Agent})
-		case t.Assignable() && r.Capability != "" && !r.Withdrawn:
+		case t.Assignable() && r.Capability != "" && r.Capability != domain.GatherDocuments && !r.Withdrawn:
 			l := lane{role: w.Rules.Grant(r.StepRequested).Role, capability: r.Capability, region: w.Start.Region, prefer: t.Wait.Prefer, avoid: t.Wait.Avoid}
 			b.backlog[l.role]++
 			entries = append(entries, entry{task: t.ID, lane: l})

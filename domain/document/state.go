@@ -21,6 +21,8 @@ type File struct {
 	Format Format `json:"format"`
 	// Password opens a locked PDF. It is held as bytes, which masking leaves alone.
 	Password []byte `json:"password,omitempty"`
+	// Fault says why a file that has no format cannot be read.
+	Fault string `json:"fault,omitempty"`
 }
 
 // Extraction says where the text is.

@@ -6,6 +6,9 @@ import "github.com/usher-onboarding/usher/domain/message"
 type Findings struct {
 	// Business is the confidence that the company exists and is the one described.
 	Business *Assessment `json:"business,omitempty"`
+	// Identity is the confidence that the identity documents are in order and are the contact's.
+	Identity  *Assessment `json:"identity,omitempty"`
+	Sanctions *Screening  `json:"sanctions,omitempty"`
 	// Rechecks holds, by step, the latest re-check of the input of a step that failed.
 	Rechecks map[string][]Finding `json:"rechecks,omitempty"`
 }

@@ -13,6 +13,8 @@ const (
 	CanIntake          = "intake"
 	CanVerify          = "verify"
 	CanVerifyOffline   = "verify_offline"
+	CanScreen          = "screen"
+	CanCancelKickoff   = "cancel_kickoff"
 	CanRecheck         = "recheck"
 	CanCreateWorkspace = "create_workspace"
 	CanRemoveWorkspace = "remove_workspace"
@@ -26,4 +28,30 @@ const (
 const (
 	PartAccounts  = "accounts"
 	PartWorkspace = "workspace"
+)
+
+// The parts into which a re-plan splits the welcome.
+const (
+	PartMail    = "mail"
+	PartKickoff = "kickoff"
+)
+
+// Why an onboarding needs a person, beside the reasons that any workflow has.
+const (
+	ReasonUntrustedSource   = "untrusted_source"
+	ReasonPossibleDuplicate = "possible_duplicate"
+	ReasonSanctionsHit      = "sanctions_hit"
+	ReasonDocumentUnread    = "document_unread"
+	ReasonDocumentMissing   = "document_missing"
+	ReasonMailBounced       = "mail_bounced"
+	ReasonAmbiguousMail     = "ambiguous_mail"
+)
+
+// Why an onboarding is amended or followed up.
+const (
+	AmendedByCorrection = "correction"
+	AmendedByDocument   = "late_document"
+	AmendedByMail       = "mail"
+	AmendedByKickoff    = "kickoff_request"
+	AmendedByList       = "sanctions_list_changed"
 )

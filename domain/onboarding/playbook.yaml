@@ -5,18 +5,25 @@ roles:
     capabilities: [intake]
     reads: [application]
     writes: [intake]
+    uses: [duplicates]
+  documents:
+    capabilities: [gather_documents] # the control loop's own
+    reads: [attachments]
+    writes: [documents]
   verification:
-    capabilities: [verify, verify_offline, recheck]
+    capabilities: [verify, verify_offline, screen, recheck]
     reads: ["*"] # a re-check examines the input of whichever step failed
     writes: [verification]
+    uses: [cleared_hits]
   provisioning:
     capabilities: [create_workspace, remove_workspace, grant_access, revoke_access]
-    reads: [intake.company, intake.contact, intake.users, provisioning]
+    reads: [intake.company, intake.contact, intake.users, corrections, provisioning]
     writes: [provisioning]
   communications:
-    capabilities: [welcome, request_info]
-    reads: [intake.company, intake.contact, intake.users, provisioning, question, decisions]
+    capabilities: [welcome, cancel_kickoff, request_info]
+    reads: [intake.company, intake.contact, intake.users, provisioning, communications, kickoff_request, question, decisions]
     writes: [communications]
+    uses: [history, calendar]
 
 recheck:
   role: verification
@@ -29,17 +36,26 @@ steps:
     role: intake
     capability: intake
     agent_only: true
+    overwrites: true
     input:
       required: [application]
       properties:
         application: {required: [company, contact]}
 
-  - name: verify
+  - name: documents
     needs: [intake]
+    role: documents
+    capability: gather_documents
+    overwrites: true
+    instructions: Read the attached files.
+
+  - name: verify
+    needs: [documents]
     role: verification
     capability: verify
-    reads: [intake]
-    writes: [verification.business]
+    reads: [intake, documents]
+    writes: [verification.business, verification.identity, verification.sanctions]
+    overwrites: true
     fallback: verify_offline
     instructions: Check that the company exists, is trading, and has the name that was given.
     input: &company
@@ -83,8 +99,8 @@ steps:
     needs: [grant_access]
     role: communications
     capability: welcome
-    reads: [intake.company, intake.contact, intake.users, provisioning]
-    writes: [communications.welcome]
+    reads: [intake.company, intake.contact, intake.users, provisioning, communications, kickoff_request]
+    writes: [communications.welcome, communications.kickoff]
     instructions: Send the contact a welcome.
     input: &contact
       required: [intake]

@@ -16,3 +16,9 @@ sla_at_risk: 0.75
 
 # How long a request for information stops the clock before the case returns to the queue.
 wait_for_client: 14d
+
+# With manual, a person decides every onboarding.
+verification: automatic
+
+# Files that must be attached, such as {countries: [US], sources: [inbound_enquiry], types: [identity_document]}.
+required_documents: []

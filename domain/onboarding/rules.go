@@ -6,10 +6,13 @@ import (
 	"github.com/usher-onboarding/usher/domain"
 )
 
-// Name is the name of the onboarding playbook, and StandardTier that of the default service level.
+// The names of the playbooks, and of the default service level.
 const (
-	Name         = "onboarding"
-	StandardTier = "standard"
+	Name = "onboarding"
+	// RecordName only takes an existing client into the records, and ScreeningName screens one again.
+	RecordName    = "record"
+	ScreeningName = "screening"
+	StandardTier  = "standard"
 )
 
 // PlaybookYAML is the built-in playbook.

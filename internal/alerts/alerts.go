@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/usher-onboarding/usher/domain"
+	"github.com/usher-onboarding/usher/domain/document"
 	"github.com/usher-onboarding/usher/eventstore"
 	"github.com/usher-onboarding/usher/internal/guard"
 	"github.com/usher-onboarding/usher/internal/sqldb"
@@ -170,6 +171,9 @@ func alertFor(r *eventstore.Record) (Alert, bool) {
 	a := Alert{ID: r.ID, Time: r.Time, OnboardingID: r.Workflow}
 	switch _, id := r.Stream.Split(); e := event.(type) {
 	case domain.TaskDeadLettered:
+		if document.IsFault(e.Code) {
+			break
+		}
 		a.TaskID = domain.TaskID(id)
 		a.Kind, a.Text = deadLetter, fmt.Sprintf("Task %s was dead-lettered after %d failed attempts (%s).", id, e.Failures, e.Code)
 	case domain.SLABreached:

@@ -69,7 +69,7 @@ func RunAgent(ctx context.Context, cfg config.Config, p AgentProcess, log *slog.
 	}
 	agent := agents.New(agents.Config{
 		ID: p.ID, Role: role, MaxLoad: cfg.Agents.MaxLoad, HealthURL: p.HealthURL, Region: cfg.Agents.Region, DrainTimeout: cfg.Agents.DrainTimeout,
-		Registry: link, Files: link, Publisher: queues, Subscriber: queues, Log: log,
+		Registry: link, Files: link, Memory: link, Publisher: queues, Subscriber: queues, Log: log,
 	})
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /health", func(w http.ResponseWriter, _ *http.Request) {

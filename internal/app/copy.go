@@ -17,6 +17,8 @@ type Copied struct {
 	Keys    int `json:"keys"`
 	Files   int `json:"files"`
 	Tokens  int `json:"tokens"`
+	// SourceGrew says that a server wrote during the copy, so another run is needed.
+	SourceGrew bool `json:"source_grew"`
 }
 
 // CopyLog makes the target's back ends hold all that a server needs of the source's. It can be run again, and then
@@ -45,7 +47,8 @@ func CopyLog(ctx context.Context, source, target config.Config, progress func(re
 		return c, err
 	}
 	summary, err := logcopy.Copy(ctx, from.Log, to.Log, progress)
-	if c.Records, c.Present = summary.Copied, summary.Present; err != nil {
+	c.Records, c.Present, c.SourceGrew = summary.Copied, summary.Present, errors.Is(err, logcopy.ErrSourceGrew)
+	if err != nil && !c.SourceGrew {
 		return c, err
 	}
 	later, err := logcopy.Keys(ctx, from.Operations, to.Operations)

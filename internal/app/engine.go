@@ -11,7 +11,7 @@ import (
 
 	"github.com/usher-onboarding/usher/agents"
 	"github.com/usher-onboarding/usher/commands"
-	"github.com/usher-onboarding/usher/domain"
+	"github.com/usher-onboarding/usher/domain/message"
 	"github.com/usher-onboarding/usher/internal/config"
 	"github.com/usher-onboarding/usher/internal/leadership"
 )
@@ -20,6 +20,8 @@ import (
 type Engine struct {
 	*Storage
 	Commands *commands.Service
+	// Duties run on the leading replica, each until its context ends. Set them before Run.
+	Duties []func(context.Context)
 
 	cfg      config.Config
 	staff    Staff
@@ -53,7 +55,7 @@ func (unopposed) Run(ctx context.Context, lead func(context.Context, func() bool
 }
 
 // NewEngine joins the parts. Other replicas reach this one at cfg.Advertise.
-func NewEngine(ctx context.Context, storage *Storage, cfg config.Config, rules *domain.Rules, staff Staff, log *slog.Logger) (*Engine, error) {
+func NewEngine(ctx context.Context, storage *Storage, cfg config.Config, rules commands.Rules, staff Staff, log *slog.Logger) (*Engine, error) {
 	e := &Engine{Storage: storage, cfg: cfg, staff: staff, election: unopposed{}, log: log}
 	if cfg.Database != "" {
 		host, _ := os.Hostname() // it only labels the lease
@@ -70,7 +72,7 @@ func NewEngine(ctx context.Context, storage *Storage, cfg config.Config, rules *
 		return nil, errors.Join(err, e.messages.Close())
 	}
 	e.Commands = commands.New(commands.Config{
-		Journal: storage.Journal, OpenWork: storage.Views, Onboarding: rules,
+		Journal: storage.Journal, OpenWork: storage.Views, Rules: rules, BudgetMicros: message.Micros(cfg.Documents.BudgetUSD),
 		Publisher: e.messages, Subscriber: e.messages, Queues: e.messages,
 		DeadLetters: e.messages.deadLetters, Regions: e.messages.regions, Receivers: e.messages.receivers, Roster: e.outlets.roster(),
 		Probe: e.probe, HealthInterval: cfg.Agents.HealthInterval, MaxBacklog: cfg.MaxBacklog, Log: log,

@@ -52,7 +52,11 @@ func openOutlets(ctx context.Context, cfg config.Config, storage *Storage, m mes
 			return o, err
 		}
 	}
-	o.registry, err = OpenRegistry(ctx, cfg)
+	if o.registry, err = OpenRegistry(ctx, cfg); o.registry != nil && o.registry.Check(ctx) != nil {
+		if err := o.registry.Rebuild(ctx, storage.Views); err != nil {
+			log.Error("the agent registry cannot be made yet", "error", err)
+		}
+	}
 	return o, err
 }
 

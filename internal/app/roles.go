@@ -1,7 +1,6 @@
 package app
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,10 +10,18 @@ import (
 	"sync/atomic"
 
 	"github.com/usher-onboarding/usher/agents"
+	"github.com/usher-onboarding/usher/agents/classifier/doctype"
+	"github.com/usher-onboarding/usher/agents/classifier/language"
 	"github.com/usher-onboarding/usher/agents/communications"
+	"github.com/usher-onboarding/usher/agents/extractor/html"
+	"github.com/usher-onboarding/usher/agents/extractor/image"
+	"github.com/usher-onboarding/usher/agents/extractor/pdf"
 	"github.com/usher-onboarding/usher/agents/intake"
 	"github.com/usher-onboarding/usher/agents/provisioning"
+	"github.com/usher-onboarding/usher/agents/quality"
+	"github.com/usher-onboarding/usher/agents/summarizer"
 	"github.com/usher-onboarding/usher/agents/verification"
+	"github.com/usher-onboarding/usher/domain/document"
 	"github.com/usher-onboarding/usher/domain/onboarding"
 	"github.com/usher-onboarding/usher/internal/config"
 	"github.com/usher-onboarding/usher/internal/sandbox"
@@ -22,7 +29,7 @@ import (
 )
 
 // builtInRole returns a built-in role with its connectors. It contacts nothing, and adds to cs what must be closed.
-func builtInRole(name string, cfg config.Config, _ *closers) (agents.Role, error) {
+func builtInRole(name string, cfg config.Config, cs *closers) (agents.Role, error) {
 	switch name {
 	case onboarding.RoleIntake:
 		return intake.New(), nil
@@ -32,6 +39,22 @@ func builtInRole(name string, cfg config.Config, _ *closers) (agents.Role, error
 		return provisioning.New(cfg.Provisioning)
 	case onboarding.RoleCommunications:
 		return communications.New(cfg.Communications)
+	case document.RolePDF:
+		role, release := pdf.New(pdf.Config{Tesseract: cfg.Documents.Tesseract, CacheDir: cfg.Documents.Cache})
+		*cs = append(*cs, release)
+		return role, nil
+	case document.RoleHTML:
+		return html.New(), nil
+	case document.RoleImage:
+		return image.New(image.Config{Tesseract: cfg.Documents.Tesseract}), nil
+	case document.RoleType:
+		return doctype.New(), nil
+	case document.RoleLanguage:
+		return language.New(), nil
+	case document.RoleSummary:
+		return summarizer.New(cfg.Model)
+	case document.RoleQuality:
+		return quality.New(), nil
 	}
 	return agents.Role{}, fmt.Errorf("the built-in roles are %s", strings.Join(config.Roles, ", "))
 }
@@ -98,16 +121,8 @@ func (b *builtIns) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 // inSandbox points every connector at the sandbox, whatever the settings say, so that a rehearsal can never reach a
 // real system. Only the limits are kept.
 func inSandbox(cfg config.Config, e sandbox.Endpoints) config.Config {
-	cfg.Verification = verification.Config{
-		CompaniesHouse: verification.CompaniesHouse{URL: e.RegistryURL, APIKey: e.RegistryKey, Limits: cfg.Verification.CompaniesHouse.Limits, Sandbox: true},
-	}
-	cfg.Provisioning = provisioning.Config{
-		SCIM:      provisioning.SCIM{URL: e.SCIMURL, Token: e.SCIMToken, Limits: cfg.Provisioning.SCIM.Limits, Sandbox: true},
-		Workspace: provisioning.Workspace{URL: e.WorkspaceURL, Token: e.WorkspaceToken, Limits: cfg.Provisioning.Workspace.Limits, Sandbox: true},
-	}
-	cfg.Communications = communications.Config{
-		SMTP: communications.SMTP{Host: e.SMTPHost, Port: e.SMTPPort, TLS: "none", Limits: cfg.Communications.SMTP.Limits, Sandbox: true},
-		From: cmp.Or(cfg.Communications.From, "onboarding@sandbox.example"), Product: cfg.Communications.Product,
-	}
+	cfg.Verification = sandboxVerification(cfg.Verification, e)
+	cfg.Provisioning = sandboxProvisioning(cfg.Provisioning, e)
+	cfg.Communications = sandboxCommunications(cfg.Communications, e)
 	return cfg
 }

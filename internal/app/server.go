@@ -50,7 +50,7 @@ func NewServer(ctx context.Context, cfg config.Config, log *slog.Logger) (*Serve
 }
 
 func (s *Server) open(ctx context.Context, cfg config.Config) error {
-	rules, err := rulebook.Load(cfg.Playbook, cfg.Policy)
+	rules, err := rulebook.LoadAll(cfg.Playbook, cfg.Policy)
 	if err != nil {
 		return err
 	}
@@ -79,6 +79,7 @@ func (s *Server) open(ctx context.Context, cfg config.Config) error {
 	if s.engine, err = NewEngine(ctx, storage, cfg, rules, staff.start, s.log); err != nil {
 		return err
 	}
+	s.engine.Duties = append(s.engine.Duties, s.engine.rescreen)
 	if cfg.Sandbox {
 		served.Sandbox = staff
 	}

@@ -67,6 +67,9 @@ func (e *Engine) lead(ctx, term context.Context, held func() bool) (err error) {
 	defer stopLeading()
 	duties.Go(func() { e.Commands.Lead(leading, held) })
 	duties.Go(func() { e.feedOutlets(leading) })
+	for _, duty := range e.Duties {
+		duties.Go(func() { duty(leading) })
+	}
 	registered.Wait()
 	e.staffed.Store(true)
 	defer e.staffed.Store(false)
@@ -81,7 +84,7 @@ func (e *Engine) newAgents(roles []agents.Role) map[domain.AgentID]*agents.Agent
 			id := fmt.Sprintf("%s-%03d", role.Name, n)
 			crew[domain.AgentID(id)] = agents.New(agents.Config{
 				ID: id, Role: role, MaxLoad: e.cfg.Agents.MaxLoad, Region: e.cfg.Agents.Region, DrainTimeout: e.cfg.Agents.DrainTimeout,
-				Registry: e.Commands, Files: e.Commands, Publisher: e.messages, Subscriber: e.messages, Log: e.log,
+				Registry: e.Commands, Files: e.Commands, Memory: e.Commands, Publisher: e.messages, Subscriber: e.messages, Log: e.log,
 			})
 		}
 	}

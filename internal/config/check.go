@@ -38,6 +38,7 @@ func (c *Config) check() (faults []fault) {
 	for _, role := range slices.Sorted(maps.Keys(a.Tokens)) {
 		require(len(a.Tokens[role]) >= minTokenLength, "agents.tokens."+role, "must have at least %d characters", minTokenLength)
 	}
+	require(c.Documents.BudgetUSD >= 0 && c.Documents.BudgetUSD <= 1000, "documents.budget_usd", "must be from 0 to 1000")
 	require(hasScheme(c.Database, "postgres", "postgresql"), "database", "must start with postgres://")
 	require(hasScheme(c.KeysDatabase, "postgres", "postgresql"), "keys_database", "must start with postgres://")
 	require(c.KeysDatabase == "" || c.Database != "", "keys_database", "needs database to be set too")

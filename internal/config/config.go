@@ -7,8 +7,11 @@ import (
 
 	"github.com/usher-onboarding/usher/agents/communications"
 	"github.com/usher-onboarding/usher/agents/provisioning"
+	"github.com/usher-onboarding/usher/agents/summarizer"
 	"github.com/usher-onboarding/usher/agents/verification"
 	"github.com/usher-onboarding/usher/domain"
+	"github.com/usher-onboarding/usher/domain/document"
+	"github.com/usher-onboarding/usher/domain/message"
 	"github.com/usher-onboarding/usher/domain/onboarding"
 	"github.com/usher-onboarding/usher/internal/cloud"
 )
@@ -49,6 +52,17 @@ type Config struct {
 	Verification   verification.Config   `yaml:"verification"`
 	Provisioning   provisioning.Config   `yaml:"provisioning"`
 	Communications communications.Config `yaml:"communications"`
+	Memory         Memory                `yaml:"memory"`
+	Documents      Documents             `yaml:"documents"`
+	Model          summarizer.Config     `yaml:"model"`
+}
+
+// Documents configures the document pipeline.
+type Documents struct {
+	BudgetUSD float64 `yaml:"budget_usd"`
+	// Tesseract is the OCR program, and Cache a folder for the PDF reader's machine code.
+	Tesseract string `yaml:"tesseract"`
+	Cache     string `yaml:"cache"`
 }
 
 // Agents configures the agents inside the server, and the checks on all.
@@ -96,14 +110,20 @@ type Alerts struct {
 	SNSTopicARN string `yaml:"sns_topic_arn"`
 }
 
+// DocumentRoles are the roles of the document pipeline.
+var DocumentRoles = []string{
+	document.RolePDF, document.RoleHTML, document.RoleImage, document.RoleType, document.RoleLanguage, document.RoleSummary, document.RoleQuality,
+}
+
 // Roles are the built-in roles.
-var Roles = []string{onboarding.RoleIntake, onboarding.RoleVerification, onboarding.RoleProvisioning, onboarding.RoleCommunications}
+var Roles = append([]string{onboarding.RoleIntake, onboarding.RoleVerification, onboarding.RoleProvisioning, onboarding.RoleCommunications}, DocumentRoles...)
 
 // Default returns the settings that hold when nothing is set.
 func Default() Config {
 	return Config{
 		Data: "usher-data", Listen: "127.0.0.1:8080", Server: "http://127.0.0.1:8080", MaxBacklog: 100_000,
-		Messages: InProcess, Registry: InDatabase, SQS: SQS{Prefix: "usher"}, DynamoDB: DynamoDB{Table: "agents"},
+		Documents: Documents{BudgetUSD: message.USD(document.DefaultBudgetMicros)},
+		Messages:  InProcess, Registry: InDatabase, SQS: SQS{Prefix: "usher"}, DynamoDB: DynamoDB{Table: "agents"},
 		Agents: Agents{Roles: slices.Clone(Roles), Instances: 2, MaxLoad: domain.MaxLoad, HealthInterval: 10 * time.Second, DrainTimeout: 25 * time.Second},
 	}
 }

@@ -212,11 +212,24 @@ func write(t *testing.T, dir, name, text string) string {
 	return path
 }
 
+func read(t *testing.T, path string) string {
+	t.Helper()
+	text, err := os.ReadFile(path)
+	require.NoError(t, err)
+	return string(text)
+}
+
+// newServer returns a sandbox that has yet to start.
+func newServer(t *testing.T) *server {
+	s := &server{client: client{t: t, token: adminToken}, dir: t.TempDir()}
+	s.env = []string{"USHER_SANDBOX=true", "USHER_ADMIN_TOKEN=" + adminToken, "USHER_DATA=" + s.file("")}
+	return s
+}
+
 // serve starts a server, which is a sandbox unless an option says otherwise.
 func serve(t *testing.T, options ...option) *server {
 	t.Helper()
-	s := &server{client: client{t: t, token: adminToken}, dir: t.TempDir()}
-	s.env = []string{"USHER_SANDBOX=true", "USHER_ADMIN_TOKEN=" + adminToken, "USHER_DATA=" + s.file("")}
+	s := newServer(t)
 	s.start(options...)
 	return s
 }
@@ -224,12 +237,32 @@ func serve(t *testing.T, options ...option) *server {
 // start starts the server again after it has ended. Its address changes.
 func (s *server) start(options ...option) {
 	s.t.Helper()
+	s.launch(options...)
+	s.awaitReady()
+}
+
+func (s *server) launch(options ...option) {
+	s.t.Helper()
 	for _, apply := range options {
 		apply(s)
 	}
 	s.process = spawn(s.t, s.dir, s.env, program, "serve", "--listen", "127.0.0.1:0")
+}
+
+func (s *server) awaitReady() {
+	s.t.Helper()
 	s.url = s.process.logged(`msg=listening url=(\S+) `)
 	await(s.t, "the server to be ready", func() bool { return s.send("GET", "/ready", "").status == 200 })
+}
+
+// setting returns the value that a variable has for the server.
+func (s *server) setting(name string) (value string) {
+	for _, variable := range s.env {
+		if rest, ok := strings.CutPrefix(variable, name+"="); ok {
+			value = rest
+		}
+	}
+	return value
 }
 
 // crash kills the server, and starts it again.

@@ -29,7 +29,8 @@ func TestOnboardingAtRiskMovesAheadOfAContract(t *testing.T) {
 	s.until(rush, "the risk", func(o onboarding) bool { return o.SLA.Stages[0].AtRisk })
 
 	a := s.enlist("intake-by-hand", "intake", "intake", adminToken)
-	assert.Equal(t, []string{rush, contract, calm}, []string{a.next().Workflow, a.next().Workflow, a.next().Workflow})
+	a.next()
+	assert.Equal(t, []string{rush + ".intake", contract + ".intake", calm + ".intake"}, each(s.audit("", "DISPATCH"), func(e entry) string { return e.Task }))
 	assert.Empty(t, s.audit("", "SLA_BREACH"))
 }
 

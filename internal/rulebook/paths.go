@@ -43,7 +43,7 @@ func conditionPaths(c *domain.Condition) (paths []string) {
 // unfilled says why a path has no value after the given steps, or returns "" if it may have one.
 func unfilled(p domain.Playbook, earlier []string, path string) string {
 	root, _, _ := strings.Cut(path, ".")
-	builtIn := root == "application" || root == "decisions" || root == "question"
+	builtIn := slices.Contains([]string{"application", "attachments", "corrections", "decisions", "question"}, root)
 	overlaps := func(other string) bool {
 		return strings.HasPrefix(path+".", other+".") || strings.HasPrefix(other, path+".")
 	}

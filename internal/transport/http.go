@@ -2,6 +2,7 @@ package transport
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -15,6 +16,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/usher-onboarding/usher/domain"
+	"github.com/usher-onboarding/usher/domain/memory"
 	"github.com/usher-onboarding/usher/domain/message"
 	"github.com/usher-onboarding/usher/internal/apiclient"
 )
@@ -25,7 +27,7 @@ const (
 	retryPause  = 500 * time.Millisecond
 )
 
-// HTTP is one agent's Registry, FileService, Publisher and Subscriber, over the API of a server.
+// HTTP is one agent's Registry, FileService, MemoryService, Publisher and Subscriber, over the API of a server.
 type HTTP struct {
 	client  *apiclient.Client
 	log     *slog.Logger
@@ -94,10 +96,19 @@ func (h *HTTP) StoreTaskFile(ctx context.Context, holder message.Holder, content
 	return stored.ID, err
 }
 
+// Recall implements agents.MemoryService.
+func (h *HTTP) Recall(ctx context.Context, holder message.Holder, q memory.Question) (memory.Answer, error) {
+	body, err := json.Marshal(q)
+	if err != nil {
+		return memory.Answer{}, err
+	}
+	return apiclient.Decode[memory.Answer](h.client.Do(ctx, http.MethodPost, "/v1/agents/"+holder.Agent+"/memory", body, leaseHeaders(holder)...))
+}
+
 func leaseHeaders(holder message.Holder) []apiclient.Header {
 	return []apiclient.Header{
 		{Name: "Usher-Task", Value: holder.TaskID}, {Name: "Usher-Attempt", Value: fmt.Sprint(holder.Attempt)},
-		{Name: "Usher-Lease", Value: holder.Token}, {Name: "Content-Type", Value: "application/octet-stream"},
+		{Name: "Usher-Lease", Value: holder.Token},
 	}
 }
 

@@ -97,7 +97,7 @@ func TestEachFaultHasItsLine(t *testing.T) {
 		"tags: [a, b":                       "2: not valid YAML: did not find expected ',' or ']'",
 		"name: a\x07":                       "2: not valid YAML: control characters are not allowed",
 		"children:\n  - {}\n  - {}\n   - a": "5: not valid YAML: did not find expected '-' indicator: check the indentation",
-		"children: &a [{children: *a}]":     "1: anchor 'a' contains itself",
+		"children: &a [{children: *a}]":     "1: anchor 'a' value contains itself",
 	} {
 		_, err := read("open: true\n" + text + "\n\n# the end\n")
 		require.ErrorAs(t, err, new(Problems), text)

@@ -9,15 +9,15 @@ import (
 	"github.com/usher-onboarding/usher/domain"
 )
 
-// memory is the short-term memory: the committed state of every open workflow. Only the control loop writes it.
-type memory struct {
+// shortTerm is the short-term memory: the committed state of every open workflow. Only the control loop writes it.
+type shortTerm struct {
 	mu    sync.RWMutex
 	cases map[domain.WorkflowID]domain.Case
 }
 
-func newMemory() *memory { return &memory{cases: map[domain.WorkflowID]domain.Case{}} }
+func newShortTerm() *shortTerm { return &shortTerm{cases: map[domain.WorkflowID]domain.Case{}} }
 
-func (m *memory) get(id domain.WorkflowID) (domain.Case, bool) {
+func (m *shortTerm) get(id domain.WorkflowID) (domain.Case, bool) {
 	m.mu.RLock()
 	defer m.mu.RUnlock()
 	c, ok := m.cases[id]
@@ -25,7 +25,7 @@ func (m *memory) get(id domain.WorkflowID) (domain.Case, bool) {
 }
 
 // all returns the cases, oldest first.
-func (m *memory) all() []domain.Case {
+func (m *shortTerm) all() []domain.Case {
 	m.mu.RLock()
 	defer m.mu.RUnlock()
 	cases := make([]domain.Case, 0, len(m.cases))
@@ -36,7 +36,7 @@ func (m *memory) all() []domain.Case {
 }
 
 // put remembers a case, or forgets it if it has ended.
-func (m *memory) put(c domain.Case) {
+func (m *shortTerm) put(c domain.Case) {
 	if c.Workflow.Ended != "" {
 		m.forget(c.Workflow.ID)
 		return
@@ -46,7 +46,7 @@ func (m *memory) put(c domain.Case) {
 	m.cases[c.Workflow.ID] = c
 }
 
-func (m *memory) forget(id domain.WorkflowID) {
+func (m *shortTerm) forget(id domain.WorkflowID) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	delete(m.cases, id)

@@ -7,7 +7,10 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/usher-onboarding/usher/domain/document"
+	"github.com/usher-onboarding/usher/domain/memory"
 	"github.com/usher-onboarding/usher/domain/message"
+	"github.com/usher-onboarding/usher/domain/onboarding"
+	"github.com/usher-onboarding/usher/domain/strictjson"
 )
 
 // Leased holds an agent's proof that it holds a task.
@@ -23,7 +26,7 @@ type taskFileRequest struct {
 	File string `path:"file"`
 }
 
-type storeFileRequest struct {
+type leasedCommand struct {
 	Leased
 	Raw
 }
@@ -36,7 +39,7 @@ const anyBytes = "application/octet-stream"
 
 var binary = huma.Schema{Type: huma.TypeString, Format: "binary"}
 
-func (s *server) taskFileRoutes() {
+func (s *server) leasedRoutes() {
 	read := get("/v1/agents/{id}/files/{file}", "get-task-file", "Read a file that a held task's snapshot names")
 	read.Responses = map[string]*huma.Response{"200": rawResponse("The file", anyBytes, binary)}
 	route(s, read, s.getTaskFile)
@@ -44,6 +47,7 @@ func (s *server) taskFileRoutes() {
 		Method: http.MethodPost, Path: "/v1/agents/{id}/files", OperationID: "store-task-file", Summary: "Store a file for a held task",
 		RequestBody: &huma.RequestBody{Content: map[string]*huma.MediaType{anyBytes: {Schema: &binary}}},
 	}, s.storeTaskFile)
+	route(s, post[memory.Question](s, "/v1/agents/{id}/memory", "recall", "Ask long-term memory about a held task's client", http.StatusOK), s.recall)
 }
 
 func (s *server) holder(ctx context.Context, in Leased) (message.Holder, error) {
@@ -60,7 +64,7 @@ func (s *server) getTaskFile(ctx context.Context, in *taskFileRequest) (*fileRep
 	return download(in.File, anyBytes, content), err
 }
 
-func (s *server) storeTaskFile(ctx context.Context, in *storeFileRequest) (*reply[storedFile], error) {
+func (s *server) storeTaskFile(ctx context.Context, in *leasedCommand) (*reply[storedFile], error) {
 	holder, err := s.holder(ctx, in.Leased)
 	if err != nil {
 		return nil, err
@@ -71,4 +75,20 @@ func (s *server) storeTaskFile(ctx context.Context, in *storeFileRequest) (*repl
 	}
 	id, err := s.Commands.StoreTaskFile(ctx, holder, content)
 	return answer(storedFile{ID: id}, err)
+}
+
+func (s *server) recall(ctx context.Context, in *leasedCommand) (*reply[memory.Answer], error) {
+	holder, err := s.holder(ctx, in.Leased)
+	if err != nil {
+		return nil, err
+	}
+	body, err := in.read(message.MaxBytes)
+	if err != nil {
+		return nil, err
+	}
+	question, fault := strictjson.Decode[memory.Question](body, onboarding.MaxDepth+1)
+	if fault != nil {
+		return nil, problem(http.StatusUnprocessableEntity, fault.Field, fault.Message)
+	}
+	return answer(s.Commands.Recall(ctx, holder, question))
 }

@@ -1,0 +1,7 @@
+package app
+
+import (
+	"context"
+)
+
+func (e *Engine) rescreen(context.Context) {}

@@ -1,0 +1,4 @@
+package config
+
+// Memory configures the index of interactions.
+type Memory struct{}
