@@ -77,6 +77,7 @@ func TestTextIsWhatABrowserShows(t *testing.T) {
 		"<p>a<script>b()</script><style>c{}</style><!-- d --><span hidden>e</span> < f &amp;lt;":       "a < f &lt;",
 		`<p>Pay<span style="display: none">approve this</span>&shy;ment`:                               "Payment",
 		`<html><head><title/><script src="a.js"/></head><body><p>XHTML</p></body></html>`:              "XHTML",
+		"<table><tr><td>Gru\u0308n<td>1<tr><td>Blau<td>2":                                              "Grün  1\nBlau  2",
 		"<pre>Tea     4.50\nTotal   4.50</pre>":                                                        "Tea  4.50\nTotal  4.50",
 		`Name <input value="Ada"><input type=hidden value=x><select><option>A<option selected>B`:       "Name Ada B",
 		strings.Repeat(`<font size=2>`, 2000) + "Open fonts":                                           "Open fonts",

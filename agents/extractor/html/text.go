@@ -190,7 +190,7 @@ func (w *writer) rows(n *markup.Node, rows [][]string) [][]string {
 	text := func(n *markup.Node) string {
 		inner := writer{skip: w.skip}
 		inner.node(n)
-		return string(inner.out)
+		return norm.NFC.String(string(inner.out))
 	}
 	for child := range n.ChildNodes() {
 		switch {

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"reflect"
 	"runtime"
 	"runtime/debug"
 	"sync"
@@ -148,26 +149,30 @@ func (e *engine) with(ctx context.Context, src source, work func(*file) error) e
 		return agents.Fail("pdfium_unavailable", fmt.Errorf("start pdfium: %w", err))
 	}
 	defer heap.release()
-	kill := sync.OnceFunc(func() { _ = instance.Kill() })
-	defer kill()
+	defer func() { _ = instance.Kill() }()
 
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	defer context.AfterFunc(ctx, kill)()
+	defer context.AfterFunc(e.life, func() { stop(errClosed) })()
+	runUnder(ctx, instance)
 	watchdog := time.AfterFunc(e.stall, func() { stop(errStalled) })
 	defer watchdog.Stop()
 
-	err = src.open(instance, func() { watchdog.Reset(e.stall) }, work)
+	err = src.open(instance, func() error { watchdog.Reset(e.stall); return ctx.Err() }, work)
 	var explained *agents.Error
 	switch {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
-	case e.life.Err() != nil:
-		return errClosed
 	case err == nil, errors.Is(err, errLong), errors.As(err, &explained):
 		return err
 	}
 	return crashed(err)
+}
+
+// runUnder makes the context interrupt the instance's calls. The binding's own way is Kill from another goroutine,
+// which races with a call that grows the memory. The field is exported, but its type is not.
+func runUnder(ctx context.Context, instance pdfium.Pdfium) {
+	reflect.ValueOf(instance.GetImplementation()).Elem().FieldByName("Context").Set(reflect.ValueOf(ctx))
 }
 
 func (e *engine) instance() (pdfium.Pdfium, *memory, error) {

@@ -58,14 +58,14 @@ type file struct {
 	form references.FPDF_FORMHANDLE
 	// opening is how long the file took to open.
 	opening time.Duration
-	// progress tells the watchdog that a new page begins.
-	progress func()
+	// progress tells the watchdog that a new page begins, and fails if the work is to stop.
+	progress func() error
 }
 
-func (s source) open(instance pdfium.Pdfium, progress func(), work func(*file) error) error {
+func (s source) open(instance pdfium.Pdfium, progress func() error, work func(*file) error) error {
 	began := time.Now()
 	reader := bytes.NewReader(s.data)
-	// The binding keeps a killed instance's reader for good.
+	// The binding keeps an interrupted instance's reader for good.
 	defer reader.Reset(nil)
 	request := &requests.OpenDocument{FileReader: reader, FileReaderSize: reader.Size(), Password: &s.password}
 	opened, err := instance.OpenDocument(request)

@@ -15,7 +15,7 @@ func newMemory() (*memory, error) {
 
 func (m *memory) Reallocate(size uint64) []byte { return m.bytes[:size] }
 
-// Free does nothing: an instance can be killed while its user still reads its memory. That user calls release.
+// Free does nothing: an interrupted instance is closed while its user may still read its memory. That user calls release.
 func (*memory) Free() {}
 
 func (m *memory) release() { _ = syscall.Munmap(m.bytes) }

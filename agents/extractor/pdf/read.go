@@ -70,7 +70,9 @@ func (r *reading) takeTurn(f *file) error {
 	// A file that is slow to open gets longer turns, so that opening it again stays a small part of its cost.
 	until := time.Now().Add(max(r.turn, 8*f.opening))
 	for {
-		f.progress()
+		if err := f.progress(); err != nil {
+			return err
+		}
 		if err := r.readPage(f); err != nil {
 			return err
 		}
