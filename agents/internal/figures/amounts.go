@@ -145,7 +145,7 @@ func decimal(whole, fraction string) string {
 // signed takes in what stands around the digits: a bare decimal point, a dash for no cents, a minus or brackets.
 func signed(text string, a Amount) Amount {
 	if a.End-a.Start == 2 && before(text, a.Start) == '.' && strings.ContainsRune(" $£-", before(text, a.Start-1)) {
-		a.Readings = append([]string{"0." + text[a.Start:a.End]}, a.Readings...)
+		a.Readings = append([]string{"0." + strings.ReplaceAll(text[a.Start:a.End], "O", "0")}, a.Readings...)
 		a.Start, a.Cents = a.Start-1, true
 	}
 	if mark := after(text, a.End); !a.Cents && (mark == ',' || mark == '.') && isDash(after(text, a.End+1)) {

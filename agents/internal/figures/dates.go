@@ -15,6 +15,8 @@ type Date struct {
 	Readings []string
 	// Compact is set for eight bare digits, which outside XML are more often a serial number.
 	Compact bool
+	// Partial is set for the start of a range that takes its year from the next date.
+	Partial bool
 	// dayFirst and monthFirst are the readings of a date in digits that starts with its day or its month.
 	dayFirst, monthFirst string
 	dotted               bool
@@ -82,6 +84,10 @@ func dateAt(t []token) (date Date, used int) {
 func inDigits(t []token) (Date, int) {
 	if len(t) < 3 || !t[0].digits || !t[1].digits || !t[2].digits || len(t[1].text) > 2 {
 		return Date{}, 0
+	}
+	// A till may print the time right after the year.
+	if len(t) > 3 && t[3].gap == ":" && len(t[2].text) == len("202409") {
+		t = []token{t[0], t[1], {text: t[2].text[:4], digits: true, gap: t[2].gap}}
 	}
 	first, second := separator(t[1].gap), separator(t[2].gap)
 	fullYear := len(t[0].text) == 4 || len(t[2].text) == 4
@@ -206,7 +212,7 @@ func rangeStart(t []token, gap string, end Date) (Date, bool) {
 			last = last.AddDate(-1, 0, 1-last.Day())
 		}
 		start := reading(iso(last.Year(), month, day))
-		start.Start, start.End = t[i].start, t[len(t)-1].end
+		start.Start, start.End, start.Partial = t[i].start, t[len(t)-1].end, true
 		return start, len(start.Readings) > 0 && start.Readings[0] < end.Readings[0]
 	}
 	return Date{}, false
@@ -285,7 +291,7 @@ func yearAt(t []token, i int) int {
 		return 0
 	}
 	if len(t[i].text) == 2 && (strings.Contains(t[i].gap, "\n") || strings.Contains(t[i].gap, "  ") ||
-		i+1 < len(t) && t[i+1].digits && len(t[i+1].gap) == 1 && strings.Contains(":.,", t[i+1].gap)) {
+		i+1 < len(t) && t[i+1].digits && len(t[i+1].gap) == 1 && strings.ContainsAny(t[i+1].gap, ":.,/-")) {
 		return 0
 	}
 	return year(t[i])

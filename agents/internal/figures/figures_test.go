@@ -16,6 +16,8 @@ func TestDatesAreReadAsFiveLanguagesWriteThem(t *testing.T) {
 		"31.01.2024":                            "2024-01-31",
 		"31. 1. 2024":                           "2024-01-31",
 		"31,01.2024":                            "2024-01-31",
+		"2O/O2/2O1809:15":                       "2018-02-20",
+		"10Oct2018":                             "2018-10-10",
 		"01/31/24":                              "2024-01-31",
 		"05/03/2024 10:15":                      "2024-03-05|2024-05-03",
 		"5-3-99":                                "1999-03-05|1999-05-03",
@@ -83,8 +85,10 @@ func TestAmountsAreReadAsFiveLanguagesWriteThem(t *testing.T) {
 		"10-20":             "10 20",
 		"RM12. 50":          "12.50|12|50",
 		"12 50":             "12|12.50 50",
+		"1O.6O":             "10.60",
 		"12€50":             "12.50|12|50",
 		"$.99":              "0.99|99",
+		"$.9O":              "0.90|90",
 		"05.03.2024":        "5 3 2024",
 		"10.00 200.00":      "10.00 200.00",
 	} {
@@ -126,6 +130,9 @@ func FuzzSpansLieInTheText(f *testing.F) {
 		}
 		for _, a := range figures.Amounts(text) {
 			check(a.Start, a.End, a.Readings)
+			for _, reading := range a.Readings {
+				require.Regexp(t, `^-?(0|[1-9]\d*)(\.\d+)?$`, reading)
+			}
 		}
 		for _, c := range figures.Currencies(text) {
 			check(c.Start, c.End, c.Readings)

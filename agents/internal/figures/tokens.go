@@ -21,21 +21,34 @@ func tokenise(text string) []token {
 	tokens := make([]token, 0, len(text)/6+1)
 	for i, last := 0, 0; i < len(text); {
 		r, size := utf8.DecodeRuneInString(text[i:])
-		start, digits := i, isDigit(r)
+		start, digits := i, isDigit(r) || misreadZero(text, i)
 		if i += size; !digits && !unicode.IsLetter(r) {
 			continue
 		}
 		for i < len(text) {
 			r, size = utf8.DecodeRuneInString(text[i:])
-			if digits && !isDigit(r) || !digits && !unicode.IsLetter(r) && !unicode.IsMark(r) {
+			if digits && !isDigit(r) && !misreadZero(text, i) || !digits && !unicode.IsLetter(r) && !unicode.IsMark(r) {
 				break
 			}
 			i += size
 		}
-		tokens = append(tokens, token{start: start, end: i, text: text[start:i], digits: digits, gap: text[last:start]})
+		written := text[start:i]
+		if digits {
+			written = strings.ReplaceAll(written, "O", "0")
+		}
+		tokens = append(tokens, token{start: start, end: i, text: written, digits: digits, gap: text[last:start]})
 		last = i
 	}
 	return tokens
+}
+
+// misreadZero reports whether a letter O touches a digit and no other letter, as in the "2O18" of a scan.
+func misreadZero(text string, at int) bool {
+	if text[at] != 'O' {
+		return false
+	}
+	left, right := before(text, at), after(text, at+1)
+	return (isDigit(left) || isDigit(right)) && !unicode.IsLetter(left) && !unicode.IsLetter(right)
 }
 
 func isDigit(r rune) bool { return r >= '0' && r <= '9' }

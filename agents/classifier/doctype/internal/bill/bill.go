@@ -16,10 +16,10 @@ func Fields(s *sheet.Sheet, embedded document.Fields) document.Fields {
 	fields := document.Fields{}
 	dates := s.Dates()
 	sums := findSums(s, dates)
-	total := chooseTotal(sums, fields)
-	number, numberRow := invoiceNumber(s)
+	total := chooseTotal(sums, s.Scanned, fields)
+	number, numberAt := invoiceNumber(s)
 	sheet.Put(fields, document.FieldInvoiceNumber, number)
-	sheet.Put(fields, document.FieldDate, issueDate(dates, numberRow))
+	sheet.Put(fields, document.FieldDate, issueDate(dates, numberAt))
 	sheet.Put(fields, document.FieldCurrency, currency(s, sums, total))
 	sheet.Put(fields, document.FieldSeller, seller(s))
 	sheet.Put(fields, document.FieldVATNumber, vatNumber(s))

@@ -36,13 +36,17 @@ var dateLabels = sheet.NewVocabulary(map[float64]string{
 		uiterste betaaldatum, voor, tot, t m`,
 })
 
-var timeOfDay = regexp.MustCompile(`\b[012]?\d ?: ?[0-5]\d\b`)
+var timeOfDay = regexp.MustCompile(`\b[012]?\d ?: ?[0-5]\d(\D|$)`)
 
-func issueDate(dates []sheet.Date, numberRow *sheet.Row) document.Field {
+func issueDate(dates []sheet.Date, number sheet.Spot) document.Field {
+	numberRow := number.Row
 	var best sheet.Date
 	var bestLabel sheet.Spot
 	scores := map[string]float64{}
 	for i, date := range dates {
+		if date.Row == numberRow && date.Start < number.End && number.Start < date.End {
+			continue
+		}
 		label := dateLabels.Label(date.Spot)
 		score := label.Meaning
 		if !label.Found() || label.Row != date.Row && score == preposition {
@@ -78,13 +82,16 @@ func issueDate(dates []sheet.Date, numberRow *sheet.Row) document.Field {
 	if confidence < 0.3 {
 		return document.Field{}
 	}
-	if len(scores) == 1 && confidence >= unlabelled {
-		confidence = max(confidence, 0.85)
+	delete(scores, best.ISO)
+	var rival float64
+	for _, score := range scores {
+		rival = max(rival, score)
 	}
-	for iso, score := range scores {
-		if iso != best.ISO && score == scores[best.ISO] {
-			confidence = min(confidence, 0.7)
-		}
+	switch {
+	case rival == confidence:
+		confidence = min(confidence, 0.7)
+	case rival < unlabelled && confidence >= unlabelled:
+		confidence = max(confidence, 0.85)
 	}
 	return best.DateField(bestLabel, confidence)
 }

@@ -42,8 +42,8 @@ var numberLabels = sheet.NewVocabulary(map[float64]string{
 // identifier is a code with a digit in it, with any series before it, as in "FA 2024/17" or "2024 / 17".
 var identifier = regexp.MustCompile(`^(?:[A-Z]{1,4} ?-? ?)?[\pL\d_./-]*\d[\pL\d_./-]*(?: [/-] [A-Z]*\d[\w/-]*)*(?:(?: \d{2,6})+$)?`)
 
-// invoiceNumber also returns the row in which the number stands.
-func invoiceNumber(s *sheet.Sheet) (best document.Field, at *sheet.Row) {
+// invoiceNumber also returns where the number stands.
+func invoiceNumber(s *sheet.Sheet) (best document.Field, at sheet.Spot) {
 	for _, row := range s.Rows {
 		for _, label := range numberLabels.Find(row.All()) {
 			confidence := label.Meaning
@@ -53,7 +53,9 @@ func invoiceNumber(s *sheet.Sheet) (best document.Field, at *sheet.Row) {
 			if confidence <= best.Confidence {
 				continue
 			}
-			value := numberIn(label.Beside())
+			// Some series look like dates, and only a full label in the same cell makes one a number.
+			beside := label.Beside()
+			value := numberIn(beside, label.Meaning > 0.9 && beside.Start < label.Cell().End)
 			// Within a cell, or with more after it, such a number is that of a house or of something else.
 			if confidence == bareNumber && (label.Cell().Start != label.Start || value.Found() && value.End < value.Cell().End) {
 				continue
@@ -67,7 +69,7 @@ func invoiceNumber(s *sheet.Sheet) (best document.Field, at *sheet.Row) {
 				}
 			}
 			if value.Found() && confidence > best.Confidence {
-				best, at = value.TextField(label.Spot, confidence), value.Row
+				best, at = value.TextField(label.Spot, confidence), value
 			}
 		}
 	}
@@ -103,14 +105,14 @@ func numberUnder(label sheet.Spot) sheet.Spot {
 		}
 		cell = label.Nearest(parts)
 	}
-	value := numberIn(cell)
+	value := numberIn(cell, false)
 	if value.Found() && value.End < cell.End && !strings.ContainsAny(cell.Row.Text[value.End:cell.End], "0123456789") {
 		return sheet.Spot{} // The start of an address.
 	}
 	return value
 }
 
-func numberIn(spot sheet.Spot) sheet.Spot {
+func numberIn(spot sheet.Spot, datesToo bool) sheet.Spot {
 	if !spot.Found() {
 		return spot
 	}
@@ -120,7 +122,7 @@ func numberIn(spot sheet.Spot) sheet.Spot {
 		return sheet.Spot{}
 	}
 	for _, date := range figures.Dates(spot.Text()) {
-		if !date.Compact && date.Start <= 4 && date.Start < length && date.End >= length && (date.Start == 0 || spot.Text()[date.Start-1] == ' ') {
+		if !date.Compact && (!datesToo || date.End > length) && date.Start <= 4 && date.Start < length && date.End >= length && (date.Start == 0 || spot.Text()[date.Start-1] == ' ') {
 			return sheet.Spot{}
 		}
 	}

@@ -29,6 +29,7 @@ const (
 	including
 	excluding
 	amount
+	count
 	rounding
 )
 
@@ -48,12 +49,13 @@ var sumWords = sheet.NewVocabulary(map[role]string{
 		pagado, tarjeta, betaald, pin, pinnen`,
 	tendered: "cash, tender, tendered, received, tunai, bar, gegeben, bargeld, especes, recu, efectivo, entregado, contant, ontvangen",
 	change:   "change, change due, baki, ruckgeld, zuruck, wechselgeld, rendu, monnaie, cambio, devolucion, wisselgeld, terug",
-	adjustment: `discount, disc, coupon, voucher, shipping, postage, freight, handling, tip, gratuity, service charge|chg, surcharge, rabatt, nachlass,
+	adjustment: `discount, disc, coupon, voucher, shipping, postage, freight, handling, tip, gratuity, service|svc|serv charge|chg|chrg, surcharge, rabatt, nachlass,
 		abschlage, zuschlage, versandkosten, versand, porto, pfand, remise, remises, frais, port, descuento, envio, portes, irpf, retencion, korting,
 		verzendkosten`,
-	unrelated: `saving, savings, saved, qty, quantity, points, weight, previous, deposit, prepaid, advance, unit price, average, skonto, anzahlung,
-		gewicht, gesamtgewicht, menge, stammkapital, einzelpreis, ubertrag, acompte, acomptes, escompte, capital, poids, quantite, indemnite,
-		prix unitaire, cantidad, aantal`,
+	unrelated: `saving, savings, saved, points, weight, previous, deposit, prepaid, advance, unit price, average, skonto, anzahlung,
+		gewicht, gesamtgewicht, stammkapital, einzelpreis, ubertrag, acompte, acomptes, escompte, capital, poids, indemnite,
+		prix unitaire`,
+	count:     "qty, quantity, item count, total item|items, menge, quantite, cantidad, aantal",
 	including: "incl, inc, including, inclusive, with, inkl, inklusive, einschl, einschliesslich, mit, incluido, incluidos, con, inclus, incluse, compris, comprise, inclusief, met",
 	excluding: "excl, ex, exc, excluding, exclusive, before, without, exkl, exklusive, ohne, vor, hors, sin, exclusief, zonder",
 	amount:    "amount, amt, betrag, montant, importe, bedrag, balance",
@@ -188,6 +190,10 @@ func roleOf(label sheet.Spot) role {
 	matches := sumWords.Find(label)
 	for _, match := range matches {
 		has[match.Meaning] = true
+		// "Total qty" labels a count, unless the count follows it.
+		if match.Meaning == count && !slices.ContainsFunc(label.Row.Spot(match.End, label.End).Words(), sheet.Word.Numeric) {
+			has[unrelated] = true
+		}
 	}
 	summing := has[total] || has[amount] || has[gross] || has[due]
 	switch {

@@ -32,7 +32,7 @@ type candidate struct {
 }
 
 // chooseTotal adds the total, and the net and tax that add up to it. It returns where the total stands.
-func chooseTotal(sums []sum, fields document.Fields) sum {
+func chooseTotal(sums []sum, scanned bool, fields document.Fields) sum {
 	candidates := score(sums)
 	var first, second *candidate
 	for _, c := range candidates {
@@ -48,7 +48,7 @@ func chooseTotal(sums []sum, fields document.Fields) sum {
 	}
 	confidence := 0.4
 	switch labelled := labelPoints[first.best.role] >= labelPoints[total]; {
-	case second != nil && first.points-second.points < 1:
+	case second != nil && first.points-second.points < 1, scanned && first.places == 1 && first.net == nil && unpaid(first.best, sums):
 		confidence = 0.45
 	case labelled && first.points >= 8:
 		confidence = 0.97
@@ -62,6 +62,17 @@ func chooseTotal(sums []sum, fields document.Fields) sum {
 		fields[document.FieldNet], fields[document.FieldTax] = first.net.field(0.95), first.tax.field(0.95)
 	}
 	return first.best
+}
+
+// unpaid reports whether the payments on a receipt fall short of its total, as when a currency sign was read as a digit.
+func unpaid(whole sum, sums []sum) bool {
+	var payments int64
+	for _, s := range sums {
+		if s.role == paid || s.role == tendered {
+			payments += s.cents
+		}
+	}
+	return payments > 0 && payments < whole.cents
 }
 
 func (s sum) negative() bool { return s.decimal[0] == '-' }

@@ -151,7 +151,8 @@ func stands(phrase sheet.Spot, where place) bool {
 	case title:
 		numbered := slices.ContainsFunc(after[:min(len(after), 4)], sheet.Word.Numeric)
 		alone := len(before) == 0 && (len(after) <= 1 && !strings.HasSuffix(cell.Text(), ":") || len(after) == 0 || numbered || strings.HasPrefix(strings.TrimSpace(phrase.After().Text()), "/"))
-		return phrase.Row.Index < titleRows && (alone && (capital || len(after) == 0) || phrase.Shouted() && len(before)+len(after) <= 6)
+		subject := numbered && len(before) == 1 && strings.HasSuffix(phrase.Before().Trim("").Text(), ":")
+		return phrase.Row.Index < titleRows && (subject || alone && (capital || len(after) == 0) || phrase.Shouted() && len(before)+len(after) <= 6)
 	}
 	return true
 }

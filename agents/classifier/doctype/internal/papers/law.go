@@ -32,10 +32,10 @@ var (
 		{regexp.MustCompile(`(?:dispute|interpretation|construction)[^.;]{0,200}?laws of (?:the )?(?:(?:State|Commonwealth|Province) of )?` + place), 0.82},
 		{regexp.MustCompile(`Recht (?:der|des) (\p{Lu}\pL+(?: Deutschland| Österreich| Liechtenstein| Luxemburg)?)[ .,]`), 0.85},
 		{regexp.MustCompile(`(?i)((?:deutsche|österreichische|schweizerische|französische|englische|niederländische)[smn] Recht|Schweizer Recht)`), 0.9},
-		{regexp.MustCompile(`(?i)(?:régie?s?|soumise?s?|applicable)[^.;]{0,60}?((?:droit|loi) (?:français|belge|suisse|luxembourgeois|anglais|allemand|espagnol|québécois|néerlandais)e?)`), 0.92},
-		{regexp.MustCompile(`(?i)(?:regirá|rige|aplicable)[^.;]{0,120}?((?:ley|leyes|legislación|derecho) (?:español|mexican|argentin|chilen|colombian|peruan|frances|aleman|ingles)\pL*)`), 0.92},
+		{regexp.MustCompile(`(?i)(?:régie?s?|soumise?s?|applicable)[^.;]{0,60}?\b((?:droit|loi) (?:français|belge|suisse|luxembourgeois|anglais|allemand|espagnol|québécois|néerlandais)e?)`), 0.92},
+		{regexp.MustCompile(`(?i)(?:regirá|rige|aplicable)[^.;]{0,120}?\b((?:ley|leyes|legislación|derecho) (?:español|mexican|argentin|chilen|colombian|peruan|frances|aleman|ingles)\pL*)`), 0.92},
 		{regexp.MustCompile(`(?:regirá|rige)[^.;]{0,120}?leyes de (?:la |los )?` + place), 0.9},
-		{regexp.MustCompile(`(?i)((?:Nederlands|Belgisch|Duits|Engels|Frans)e? recht)`), 0.92},
+		{regexp.MustCompile(`(?i)\b((?:Nederlands|Belgisch|Duits|Engels|Frans)e? recht)`), 0.92},
 	}
 	// runOn is where a place's name has run into the rest of a clause that is all in capitals.
 	runOn = regexp.MustCompile(` (?:AND (?:THE|ANY|ALL|SHALL|EACH|WITHOUT)|WITHOUT|APPLICABLE|EXCLUDING|AS|IN|THAT|WHICH|SHALL|WITH|EXCEPT|REGARDLESS|FOR|TO|OTHER)\b.*| AND$`)

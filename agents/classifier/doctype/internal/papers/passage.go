@@ -73,7 +73,7 @@ func dateAfter(in []passage, introductions sheet.Vocabulary[float64], s *sheet.S
 					last = match
 				}
 			}
-			if date.Compact || last.Meaning <= most {
+			if date.Compact || date.Partial || last.Meaning <= most {
 				continue
 			}
 			iso, certainty := s.Settle(date, order)

@@ -2,6 +2,7 @@ package sheet
 
 import (
 	"math"
+	"regexp"
 	"sort"
 	"strings"
 	"unicode"
@@ -117,15 +118,19 @@ func (s Spot) Field(value document.Value, label Spot, confidence float64) docume
 	if cell.End-cell.Start > maxSourceBytes/2 {
 		cell = s
 	}
-	start, end := s.Row.offset+cell.Start, s.Row.offset+cell.End
-	if label.Found() && label.Row.page == s.Row.page {
-		from := min(start, label.Row.offset+label.Start)
-		if len(Squeeze(s.Row.page[from:end])) <= maxSourceBytes {
-			start = from
-		}
+	field := Field(value, s.Row.Page, cell.Text(), min(confidence, s.Row.trust))
+	if !label.Found() || label.Row.page != s.Row.page {
+		return field
 	}
-	return Field(value, s.Row.Page, s.Row.page[start:end], min(confidence, s.Row.trust))
+	from := min(label.Row.offset+label.Start, s.Row.offset+cell.Start)
+	// A wide gap stays, so that a figure in the column before does not run into the value.
+	if source := wideGap.ReplaceAllString(s.Row.page[from:s.Row.offset+cell.End], "  "); len(source) <= maxSourceBytes {
+		field.Source = source
+	}
+	return field
 }
+
+var wideGap = regexp.MustCompile(`\s{2,}|[\t\n]`)
 
 // TextField returns the spot's own text as a field.
 func (s Spot) TextField(label Spot, confidence float64) document.Field {
