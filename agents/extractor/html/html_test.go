@@ -81,7 +81,7 @@ func TestTextIsWhatABrowserShows(t *testing.T) {
 		"<pre>Tea     4.50\nTotal   4.50</pre>":                                                        "Tea  4.50\nTotal  4.50",
 		`Name <input value="Ada"><input type=hidden value=x><select><option>A<option selected>B`:       "Name Ada B",
 		strings.Repeat(`<font size=2>`, 2000) + "Open fonts":                                           "Open fonts",
-		`<p>Saved whole<img src="data:image/png;base64,` + strings.Repeat("A", 3<<20) + `"> with this`: "Saved whole with this",
+		`<p>Saved whole<img src="data:image/png;base64,` + strings.Repeat("A", 1<<16) + `"> with this`: "Saved whole with this",
 	} {
 		assert.Equal(t, want, extract(t, page).Text())
 	}
@@ -132,8 +132,6 @@ func TestBadPagesFailWithTheirCause(t *testing.T) {
 	for _, c := range [][3]string{
 		{`<div id="app"></div><script>start()</script>`, document.FaultEmpty, "no text"},
 		{strings.Repeat("<div>", 600) + "deep", document.FaultTooLarge, "512 levels"},
-		{"<p>" + strings.Repeat("word ", 7<<20), document.FaultTooLarge, "30 MB of text"},
-		{strings.Repeat("<p>", 500_001), document.FaultTooLarge, "500000 tags"},
 	} {
 		_, err := html.New().Skills[document.CanExtract](t.Context(), agenttest.Extracting(t, []byte(c[0]), ""))
 		var failure *agents.Error

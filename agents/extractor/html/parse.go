@@ -3,6 +3,7 @@ package html
 import (
 	"bytes"
 	"context"
+	"errors"
 	"io"
 	"slices"
 
@@ -21,7 +22,7 @@ const (
 )
 
 func parse(ctx context.Context, page []byte) (*markup.Node, error) {
-	lean, err := pare(interruptible{ctx, bytes.NewReader(page)})
+	lean, err := pare(interruptible{ctx, bytes.NewReader(page)}, maxTags, maxTextBytes)
 	if err != nil {
 		return nil, err
 	}
@@ -57,7 +58,7 @@ var (
 )
 
 // pare copies a page without what no later step needs, so that the tree is small and its size is known beforehand.
-func pare(page io.Reader) (*bytes.Buffer, error) {
+func pare(page io.Reader, tagLimit, textLimit int) (*bytes.Buffer, error) {
 	var out bytes.Buffer
 	tokens := markup.NewTokenizer(page)
 	open := map[string]int{}
@@ -65,14 +66,14 @@ func pare(page io.Reader) (*bytes.Buffer, error) {
 	for {
 		kind := tokens.Next()
 		if kind == markup.ErrorToken {
-			if err := tokens.Err(); err != io.EOF {
+			if err := tokens.Err(); !errors.Is(err, io.EOF) {
 				return nil, err
 			}
 			return &out, nil
 		}
 		if kind == markup.TextToken && !skipping {
-			if text += len(tokens.Raw()); text > maxTextBytes {
-				return nil, tooLarge("MB of text", maxTextBytes>>20)
+			if text += len(tokens.Raw()); text > textLimit {
+				return nil, tooLarge("MB of text", textLimit>>20)
 			}
 			out.Write(bytes.ReplaceAll(tokens.Raw(), []byte("<"), []byte("&lt;")))
 		}
@@ -88,8 +89,8 @@ func pare(page io.Reader) (*bytes.Buffer, error) {
 			skipping = kind == markup.StartTagToken && slices.Contains(opaque, element)
 			continue
 		}
-		if tags++; tags > maxTags {
-			return nil, tooLarge("tags", maxTags)
+		if tags++; tags > tagLimit {
+			return nil, tooLarge("tags", tagLimit)
 		}
 		name := string(raw)
 		if (element == atom.Html || element == atom.Body) && (open[name] > 0 || kind != markup.StartTagToken) {

@@ -106,11 +106,12 @@ func (w *writer) node(n *markup.Node) {
 		return
 	}
 	around := ""
-	if paragraphs[n.Data] {
+	switch {
+	case paragraphs[n.Data]:
 		around = "\n\n"
-	} else if blocks[n.Data] {
+	case blocks[n.Data]:
 		around = "\n"
-	} else if w.labels(n) {
+	case w.labels(n):
 		w.owe(gap)
 	}
 	w.owe(around)

@@ -7,13 +7,18 @@ import (
 	"github.com/usher-onboarding/usher/agents/internal/layout"
 )
 
-// maxBlocks bounds the work of ordering blocks, which compares each pair. Past it, the order of drawing stands.
-const maxBlocks = 500
+// These bound the work on a page. Past them, the order of drawing stands.
+const (
+	maxBlocks  = 500
+	maxColumns = 6
+	// maxMatching is the most steps spent on finding the labels of entries.
+	maxMatching = 5_000_000
+)
 
 // inReadingOrder keeps the order of drawing, which is nearly always the author's, except where the page shows it to
 // be wrong: columns of prose drawn row by row, and blocks drawn before those above or beside them.
 func inReadingOrder(lines []line) []line {
-	blocks := intoBlocks(untangled(lines))
+	blocks := intoBlocks(untangled(lines, maxColumns))
 	if len(blocks) > maxBlocks {
 		return lines
 	}
@@ -111,8 +116,11 @@ func precedes(a, b layout.Word, backwards bool) bool {
 type gutter struct{ left, right float64 }
 
 // untangled splits lines that run across columns of prose. A table stays in rows, as its cells are short.
-func untangled(lines []line) []line {
+func untangled(lines []line, columns int) []line {
 	const minRows = 3
+	if columns == 1 {
+		return lines
+	}
 	var out []line
 	for start := 0; start < len(lines); {
 		rows, at := alongGutter(lines[start:])
@@ -131,7 +139,7 @@ func untangled(lines []line) []line {
 			}
 		}
 		if prose >= minRows && prose*2 > min(len(left), len(right)) {
-			out = append(append(out, left...), untangled(right)...)
+			out = append(append(out, left...), untangled(right, columns-1)...)
 		} else {
 			out = append(out, lines[start:start+rows]...)
 		}
@@ -207,8 +215,12 @@ func withEntries(lines []line, entries []entry, turned angle) []line {
 	for i, l := range lines {
 		boxes[i] = l.box()
 	}
+	steps := 0
 	for _, e := range entries {
 		for _, value := range e.words(turned) {
+			if steps += len(boxes); steps > maxMatching {
+				boxes = nil
+			}
 			middle, nearest := (value.Top+value.Bottom)/2, -1
 			distance := func(i int) float64 { return max(boxes[i].Left-value.Right, value.Left-boxes[i].Right) }
 			for i, box := range boxes {
@@ -223,6 +235,7 @@ func withEntries(lines []line, entries []entry, turned angle) []line {
 			l := &lines[nearest]
 			value.Top, value.Bottom = l.words[0].Top, l.words[0].Bottom
 			l.words = append(l.words, value)
+			steps += len(l.words)
 			slices.SortStableFunc(l.words, func(a, b layout.Word) int { return cmp.Compare(a.Left, b.Left) })
 		}
 	}

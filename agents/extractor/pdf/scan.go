@@ -72,13 +72,19 @@ func (x *extractor) recognise(ctx context.Context, src source, pages []document.
 }
 
 // look renders a page and recognises it. The instance is given back before the wait for OCR.
-func (x *extractor) look(ctx context.Context, src source, index int) (document.Page, error) {
+func (x *extractor) look(ctx context.Context, src source, index int) (_ document.Page, err error) {
+	// This is not the skill's own goroutine, whose panics the runtime catches.
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("recognise page %d: %v", index+1, cause)
+		}
+	}()
 	if err := x.pictures.Acquire(ctx, 1); err != nil {
 		return document.Page{}, err
 	}
 	defer x.pictures.Release(1)
 	var picture *image.Gray
-	err := x.engine.with(ctx, src, func(f *file) (err error) {
+	err = x.engine.with(ctx, src, func(f *file) (err error) {
 		if picture, err = f.render(index); errors.Is(err, failures.ErrPage) {
 			return nil
 		}

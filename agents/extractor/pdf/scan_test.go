@@ -81,3 +81,10 @@ func TestAHugePageIsRenderedSmallAndNoInstanceWaitsForOCR(t *testing.T) {
 	s.page("0 0 50000 50000 re f", "", "/MediaBox[0 0 200000 200000]")
 	assert.Equal(t, recognised, x.extract(t, document.CanPDF, s.bytes(), "").Text())
 }
+
+func TestAPanicInOCRFailsOnlyItsFile(t *testing.T) {
+	x := rig()
+	x.ocr = ocrFunc(func(context.Context, image.Image) (document.Page, error) { panic("a bug") })
+	_, err := x.run(t, document.CanPDF, of(shape), "")
+	assert.ErrorContains(t, err, "page 1: a bug")
+}

@@ -81,7 +81,8 @@ func marksByLetter(glyphs []glyph) map[int][]glyph {
 func closeUpHeadings(glyphs []glyph) {
 	const minLetters = 5
 	gap := func(i int) float64 { return (glyphs[i].left - glyphs[i-1].right) / glyphs[i].size }
-	for start, end := 0, 0; start < len(glyphs); start = max(end, start+1) {
+	var end int
+	for start := 0; start < len(glyphs); start = max(end, start+1) {
 		for end = start; end < len(glyphs) && unicode.IsUpper(glyphs[end].char) && (end == start || math.Abs(gap(end)) < 1); {
 			end++
 		}
