@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"golang.org/x/text/language"
 )
 
 // Cell says how unlike each character of the Alphabet one position of a picture looks, as a negative log likelihood.
@@ -112,7 +114,37 @@ func (p plan) likeliest(costs []Cell) []byte {
 		}
 		text[i] = cell.best()
 	}
+	for _, s := range []span{stateSpan, p.nationality} {
+		preferCountry(text[s.from:s.to], costs[s.from:s.to])
+	}
 	return text
+}
+
+// otherCodes are those of ICAO that ISO 3166 lacks: Germany, kinds of British national, organisations, people without
+// a state, and Utopia, the state of specimens.
+const otherCodes = "D<< GBD GBN GBO GBP GBS RKS EUE UNO UNA UNK XBA XCC XCE XCO XDC XEC XES XIM XMP XOM XPO XXA XXB XXC XXX UTO"
+
+func isCountry(code string) bool {
+	region, err := language.ParseRegion(code)
+	return err == nil && region.IsCountry() && region.ISO3() == code || strings.Contains(otherCodes, code)
+}
+
+// preferCountry changes one doubtful letter of a code, which has no check digit, if that makes it a country's.
+func preferCountry(code []byte, costs []Cell) {
+	read := string(code)
+	if isCountry(read) {
+		return
+	}
+	least := float32(maxDoubt)
+	for at := range costs {
+		for j, cost := range costs[at] {
+			other := read[:at] + Alphabet[j:j+1] + read[at+1:]
+			if doubt := cost - *costs[at].of(read[at]); doubt < least && isCountry(other) {
+				least = doubt
+				copy(code, other)
+			}
+		}
+	}
 }
 
 // choice is another reading of one position.

@@ -23,8 +23,10 @@ const MaxPixels = 16_000_000
 const (
 	// letterPixels is the height to which a page's letters are scaled.
 	letterPixels = 24
-	// No page is enlarged beyond these.
-	maxEnlargement   = 4
+	// No page is enlarged beyond these: that would add cost, and no detail.
+	maxEnlargement    = 4
+	maxEnlargedPixels = 6_000_000
+	// Every page is brought within these.
 	maxWorkingPixels = 10_000_000
 	maxSide          = 16_000
 	// maxNarrowColumns is the width, in letter heights, up to which a page is one block, like a receipt or a card.
@@ -81,5 +83,6 @@ func straighten(g *image.Gray) (_ *image.Gray, narrow bool) {
 // fit lowers a scale factor until the picture, scaled and rotated, is within the limits.
 func fit(g *image.Gray, factor, degrees float64) float64 {
 	width, height := raster.RotatedSize(g, degrees)
-	return min(factor, maxEnlargement, math.Sqrt(maxWorkingPixels/(width*height)), maxSide/max(width, height))
+	enlargement := max(1, min(maxEnlargement, math.Sqrt(maxEnlargedPixels/(width*height))))
+	return min(factor, enlargement, math.Sqrt(maxWorkingPixels/(width*height)), maxSide/max(width, height))
 }

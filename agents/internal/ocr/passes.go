@@ -20,6 +20,8 @@ const (
 	garbledConfidence = 0.55
 	// rereadLetters is how many letters may be read again over all later passes: a few seconds of work.
 	rereadLetters = 2500
+	// rereadPixels bounds those passes in the same way for a full page.
+	rereadPixels = 12_000_000
 )
 
 // treatment is one way to show a page to tesseract. Each suits other faults, so their mistakes differ.
@@ -43,7 +45,6 @@ var treatments = []treatment{
 
 func (t treatment) ink(g *image.Gray) *image.Gray {
 	ink := raster.Clean(raster.Blur(g, t.blur), letterPixels*6/10, t.gain)
-	eraseRules(ink)
 	var curve [256]uint8
 	for shade := range curve {
 		curve[shade] = uint8(raster.White * math.Pow(float64(shade)/raster.White, t.gamma))
@@ -51,6 +52,8 @@ func (t treatment) ink(g *image.Gray) *image.Gray {
 	for i, shade := range ink.Pix {
 		ink.Pix[i] = curve[shade]
 	}
+	eraseRules(ink)
+	eraseDashes(ink)
 	return ink
 }
 
@@ -72,7 +75,7 @@ func (e *Engine) begin(ctx context.Context, g *image.Gray, narrow bool) (sheet, 
 	invertBanners(g)
 	zone := slices.Concat(s.zone.Boxes...)
 	s.picture = g
-	s.printed = printedAreas(without(treatment{blur: 1.5, gain: 3, gamma: 1}.ink(g), zone))
+	s.printed = printedAreas(without(treatment{blur: 1.5, gain: 3, gamma: 1.8}.ink(g), zone))
 	var err error
 	s.first, err = e.pass(ctx, s, treatments[0], zone, narrow)
 	return s, err
@@ -86,10 +89,11 @@ func (e *Engine) pass(ctx context.Context, s sheet, t treatment, done []image.Re
 	ink := without(only(t.ink(s.picture), s.printed), done)
 	lines, err := e.recognise(ctx, raster.Stretch(ink, t.across, t.down), oneBlock)
 	back := func(p image.Point) image.Point { return image.Pt(int(float64(p.X)/t.across), int(float64(p.Y)/t.down)) }
-	for _, l := range lines {
-		for i, w := range l.words {
-			l.words[i].box = image.Rectangle{Min: back(w.box.Min), Max: back(w.box.Max)}
+	for i, l := range lines {
+		for j, w := range l.words {
+			l.words[j].box = image.Rectangle{Min: back(w.box.Min), Max: back(w.box.Max)}
 		}
+		lines[i].words = l.words.mended()
 	}
 	return lines, err
 }
@@ -133,6 +137,9 @@ func (e *Engine) finish(ctx context.Context, s sheet) (document.Page, error) {
 	}
 	passedOver := uncovered(s.printed, s.first.words())
 	passes := min(len(treatments)-1, rereadLetters/(doubtful.letters(0)+passedOver+1))
+	if !s.narrow {
+		passes = min(passes, rereadPixels/len(s.picture.Pix))
+	}
 	if trouble := doubtful.letters(0) - doubtful.letters(fairConfidence) + passedOver; 50*trouble <= s.first.words().letters(0) {
 		passes = 0
 	}

@@ -2,12 +2,16 @@ package ocr
 
 import (
 	"image"
+	"slices"
 
 	"github.com/usher-onboarding/usher/agents/internal/raster"
 )
 
 // inkShade is the lightest shade of a cleaned picture that counts as ink.
 const inkShade = 150
+
+// maxBoxes bounds the dashed lines and the banners that are dealt with on one page.
+const maxBoxes = 100
 
 // eraseRules removes the lines of tables, underlining and the paper's edges, in place. Tesseract would read them as
 // letters, or lose the letters that touch them.
@@ -18,6 +22,35 @@ func eraseRules(ink *image.Gray) {
 	}
 	for _, r := range down {
 		raster.Erase(ink, image.Rect(r.Min.Y, r.Min.X, r.Max.Y, r.Max.X).Inset(-1))
+	}
+}
+
+// eraseDashes removes dashed and dotted lines, in place.
+func eraseDashes(ink *image.Gray) {
+	const thickness, gap = letterPixels / 3, letterPixels / 3
+	joined := raster.New(ink.Rect.Dx(), ink.Rect.Dy())
+	var dashes, letters []image.Rectangle
+	for _, m := range raster.Marks(ink, inkShade) {
+		if m.Dy() <= thickness {
+			dashes = append(dashes, m.Rectangle)
+			raster.Erase(joined, image.Rect(m.Min.X-gap, m.Min.Y, m.Max.X+gap, m.Max.Y))
+		} else if m.Size() <= 3*letterPixels {
+			letters = append(letters, m.Rectangle)
+		}
+	}
+	// The pieces of worn letters are thin too, but there are whole letters between them.
+	raster.Invert(joined, joined.Rect)
+	without(joined, letters)
+	var lines []image.Rectangle
+	for _, m := range raster.Marks(joined, inkShade) {
+		if m.Dx() >= 5*letterPixels && m.Dy() <= thickness+2+m.Dx()/40 && len(lines) < maxBoxes {
+			lines = append(lines, m.Rectangle)
+		}
+	}
+	for _, dash := range dashes {
+		if slices.ContainsFunc(lines, dash.Overlaps) {
+			raster.Erase(ink, dash.Inset(-2))
+		}
 	}
 }
 
@@ -49,7 +82,7 @@ func printedAreas(ink *image.Gray) []image.Rectangle {
 	var areas []image.Rectangle
 	for _, m := range raster.Marks(ink, inkShade) {
 		if m.Dy() >= letterPixels*3/8 && m.Dy() <= 8*letterPixels && m.Dy() < 12*m.Dx() && m.Pixels >= letterPixels {
-			margin := image.Pt(letterPixels*5/4, letterPixels/4)
+			margin := image.Pt(letterPixels*3/2, letterPixels/3)
 			areas = append(areas, image.Rectangle{Min: m.Min.Sub(margin), Max: m.Max.Add(margin)})
 		}
 	}
@@ -71,26 +104,26 @@ func only(g *image.Gray, areas []image.Rectangle) *image.Gray {
 
 // invertBanners makes light print on a dark box dark on light, in place.
 func invertBanners(g *image.Gray) {
-	const most = 50
 	threshold, examined := raster.Threshold(g), 0
 	for _, m := range raster.Marks(g, threshold) {
 		if m.Dy() < letterPixels || m.Dx() < 3*letterPixels || 5*m.Pixels < 3*m.Dx()*m.Dy() {
 			continue
 		}
-		if examined++; examined > most {
+		if examined++; examined > maxBoxes {
 			return
 		}
 		inside := raster.Crop(g, m.Rectangle)
 		raster.Invert(inside, inside.Rect)
 		letters, others := 0, 0
-		for _, light := range raster.Marks(inside, raster.White-1-threshold) {
-			if light.In(inside.Rect.Inset(2)) && light.Dy() >= letterPixels*3/8 && light.Dy() <= 5*letterPixels {
+		core := raster.Crop(inside, inside.Rect.Inset(letterPixels/6))
+		for _, light := range raster.Marks(core, raster.Threshold(core)) {
+			if light.In(core.Rect.Inset(1)) && light.Dy() <= 5*letterPixels {
 				letters += light.Pixels
 			} else {
 				others += light.Pixels
 			}
 		}
-		if letters > others && letters > letterPixels*letterPixels/2 {
+		if letters > 2*others && letters > letterPixels*letterPixels/2 {
 			raster.Invert(g, m.Rectangle)
 		}
 	}

@@ -7,25 +7,36 @@ import "image"
 // gain times more than the page's ordinary print.
 func Clean(g *image.Gray, radius, gain int) *image.Gray {
 	ink := darkness(g, radius)
-	grain, strength := levels(ink)
-	floor := max(strength/gain, 2*grain, 12) + grain
+	grain := grainOf(ink)
+	eachRun(ink, func(run []uint8, x, y float64) {
+		level := int(At(grain, x/grainCell, y/grainCell))
+		for i, shade := range run {
+			run[i] = uint8(max(0, int(shade)-level))
+		}
+	})
+	counts := histogram(ink)
+	faintest := max(counts.quantile(counts.otsu()+1, White, 0.7)/gain, 12)
 	cell := 2 * radius
 	peaks := Blur(lightest(shrinkToLightest(ink, cell), 1), 0.8)
-	var gains [256]int
-	for peak := range gains {
-		gains[peak] = White << 8 / (max(floor, peak*9/10) - grain)
-	}
-	const run = 4 // pixels that share a look-up, since the peaks change slowly
-	for y := range ink.Rect.Dy() {
-		row := Row(ink, y)
-		for x := 0; x < len(row); x += run {
-			stretch := gains[At(peaks, float64(x)/float64(cell), float64(y)/float64(cell))]
-			for i := x; i < min(len(row), x+run); i++ {
-				row[i] = uint8(White - min(White, max(0, int(row[i])-grain)*stretch>>8))
-			}
+	eachRun(ink, func(run []uint8, x, y float64) {
+		peak, level := int(At(peaks, x/float64(cell), y/float64(cell))), int(At(grain, x/grainCell, y/grainCell))
+		stretch := White << 8 / max(faintest, 2*level, peak*9/10)
+		for i, shade := range run {
+			run[i] = uint8(White - min(White, int(shade)*stretch>>8))
+		}
+	})
+	return ink
+}
+
+// eachRun visits a few pixels at a time, which can share a look-up in a map that changes slowly.
+func eachRun(g *image.Gray, visit func(run []uint8, x, y float64)) {
+	const length = 8
+	for y := range g.Rect.Dy() {
+		row := Row(g, y)
+		for x := 0; x < len(row); x += length {
+			visit(row[x:min(len(row), x+length)], float64(x+length/2), float64(y))
 		}
 	}
-	return ink
 }
 
 // darkness says how much darker each pixel is than the paper around it.
@@ -41,11 +52,18 @@ func darkness(g *image.Gray, radius int) *image.Gray {
 	return shadow
 }
 
-// levels returns the darkness of the paper's grain, and that of ordinary print.
-func levels(ink *image.Gray) (grain, strength int) {
-	counts := histogram(ink)
-	split := counts.otsu()
-	return counts.quantile(0, split, 0.7), counts.quantile(split+1, White, 0.7)
+// grainCell is wide enough to take in bare paper even in the midst of print.
+const grainCell = 56
+
+// grainOf returns, for each cell, the darkness that noise reaches there. It judges by the cell's palest pixels, which
+// are clear on paper, and are not on the carpet or the wood that the paper lies on.
+func grainOf(ink *image.Gray) *image.Gray {
+	grain := New((ink.Stride+grainCell-1)/grainCell, (ink.Rect.Dy()+grainCell-1)/grainCell)
+	for i := range grain.Pix {
+		cell := image.Rect(0, 0, grainCell, grainCell).Add(image.Pt(i%grain.Stride, i/grain.Stride).Mul(grainCell))
+		grain.Pix[i] = uint8(min(White, 1+histogram(Crop(ink, cell)).quantile(0, White, 0.15)*5/2))
+	}
+	return Blur(grain, 0.6)
 }
 
 // shades counts the pixels of each shade.
