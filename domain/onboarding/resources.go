@@ -5,6 +5,9 @@ type Provisioning struct {
 	Workspace *Workspace `json:"workspace,omitempty"`
 	// Accounts holds the accounts in each system, by the system's name.
 	Accounts map[string][]Account `json:"accounts,omitempty"`
+	// Values holds what each system's replies gave for later calls and the welcome, such as a sign-in link:
+	// by the system's name, then by the value's. For a system of accounts they are the contact's.
+	Values map[string]map[string]string `json:"values,omitempty"`
 }
 
 // ResourceStatus is the state of a workspace or an account.
