@@ -45,7 +45,9 @@ func TestAResultItsAcceptanceAndTheNextAssignmentsShareACommit(t *testing.T) {
 	s.client().apply()
 	s.runUntil("task.completed")
 	assert.Equal(t, []string{
-		"task.completed", "workflow.step_accepted", "workflow.step_requested", "workflow.step_requested", "task.assigned", "task.assigned",
+		"task.completed", "workflow.step_accepted", "workflow.step_requested", "workflow.step_requested",
+		"task.completed", "workflow.step_accepted", "workflow.step_requested", // no documents to wait for
+		"task.assigned", "task.assigned",
 	}, s.commits[len(s.commits)-1])
 }
 

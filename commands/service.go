@@ -37,7 +37,7 @@ type Config struct {
 	OpenWork  OpenWork
 	// Roster, if set, reads a registry that is kept apart from the log, for dispatch to take its agents from.
 	Roster func(context.Context) (dispatch.Roster, error)
-	Rules  Rules
+	Rules  domain.Rulebook
 	// BudgetMicros is what a document may cost, unless its request says otherwise.
 	BudgetMicros int64
 	// Memory answers agents' look-ups and searches.
@@ -51,13 +51,6 @@ type Config struct {
 	// Log defaults to slog's default, and Now to the system clock.
 	Log *slog.Logger
 	Now func() time.Time
-}
-
-// Rules are what each kind of new workflow pins. Only the kinds in use need be set.
-type Rules struct {
-	Onboarding, Document *domain.Rules
-	// Attachment reads an onboarding's file, Record takes in an existing client, and Screening screens one again.
-	Attachment, Record, Screening *domain.Rules
 }
 
 // Queues makes and removes agents' queues. Doing either twice is no error.

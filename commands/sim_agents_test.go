@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/usher-onboarding/usher/domain"
+	"github.com/usher-onboarding/usher/domain/document"
 	"github.com/usher-onboarding/usher/domain/message"
 	"github.com/usher-onboarding/usher/domain/onboarding"
 )
@@ -26,7 +27,11 @@ type simAgent struct {
 }
 
 func (s *sim) hireAgents() {
-	for _, role := range slices.Sorted(maps.Keys(s.rules.Playbook.Roles)) {
+	roles := s.roles()
+	for _, role := range slices.Sorted(maps.Keys(roles)) {
+		if role == "documents" || role == document.RolePDF || role == document.RoleImage {
+			continue // the first is the control loop's own, and the simulated files are web pages
+		}
 		for n := range 2 {
 			a := s.hire(role, n, 1+s.rand.IntN(2))
 			if s.chance(0.2) {
@@ -36,9 +41,17 @@ func (s *sim) hireAgents() {
 	}
 }
 
+func (s *sim) roles() map[string]domain.Role {
+	roles := maps.Clone(s.rules.Onboarding.Playbook.Roles)
+	if s.withFiles {
+		maps.Copy(roles, s.rules.Document.Playbook.Roles)
+	}
+	return roles
+}
+
 func (s *sim) hire(role string, n, maxLoad int) *simAgent {
 	a := &simAgent{sim: s, profile: message.Profile{
-		ID: fmt.Sprintf("%s-%d", role, n), Role: role, Capabilities: s.rules.Playbook.Roles[role].Capabilities, MaxLoad: maxLoad,
+		ID: fmt.Sprintf("%s-%d", role, n), Role: role, Capabilities: s.roles()[role].Capabilities, MaxLoad: maxLoad,
 	}}
 	s.agents = append(s.agents, a)
 	s.after(0, a.start)
@@ -148,8 +161,16 @@ func (a *simAgent) attempt(task message.Assignment) message.Report {
 	if capability == onboarding.CanRecheck {
 		purpose = domain.PurposeRecheck
 	}
+	rules := a.rules.Onboarding
+	if strings.Contains(task.TaskID, "--d") {
+		rules = a.rules.Attachment
+	}
+	if capability == document.CanCheck {
+		report.State = []byte(`{"quality":{"score":1}}`)
+		return report
+	}
 	delta := fmt.Sprintf(`{"attempt":%d}`, task.Lease.Attempt)
-	for _, name := range slices.Backward(strings.Split(a.rules.Grant(domain.StepRequested{Step: task.Step, Purpose: purpose}).Writes[0], ".")) {
+	for _, name := range slices.Backward(strings.Split(rules.Grant(domain.StepRequested{Step: task.Step, Purpose: purpose}).Writes[0], ".")) {
 		delta = fmt.Sprintf(`{%q:%s}`, name, delta)
 	}
 	report.State = []byte(delta)

@@ -2,35 +2,44 @@ package commands
 
 import (
 	"bytes"
+	"encoding/json"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/usher-onboarding/usher/domain"
+	"github.com/usher-onboarding/usher/eventstore"
 	"github.com/usher-onboarding/usher/projections"
 )
 
 // checkEnd checks the invariants that need the whole history. Those about effects are checked as each happens.
 func (s *sim) checkEnd() {
 	s.checkLog()
+	s.checkApprovals()
 	s.require(s.views.CatchUp(background, nil) == nil, "the views cannot catch up")
 	live := s.readViews()
 	s.require(s.views.Rebuild(background, nil) == nil, "the views cannot be rebuilt")
 	s.require(reflect.DeepEqual(live, s.readViews()), "rebuilt views differ from the live ones")
-	s.require(len(live.onboardings) == len(s.clients), "%d clients have %d onboardings", len(s.clients), len(live.onboardings))
+	firsts := slices.DeleteFunc(slices.Clone(live.onboardings), func(o projections.OnboardingSummary) bool { return o.ID != o.ID.Root() })
+	s.require(len(firsts) == len(s.clients), "%d clients have %d onboardings", len(s.clients), len(firsts))
+	s.require(projections.ReplayAll(background, s.truth, func(r projections.Replayed) {
+		s.require(r.Divergence == nil, "replay diverges: %+v", r.Divergence)
+		s.require(r.Status != domain.Running, "%s has neither ended nor reached a person", r.ID)
+	}) == nil, "the log cannot be replayed")
 	for _, agent := range live.agents {
 		s.require(agent.CurrentLoad == 0, "the registry shows %s with a load of %d", agent.ID, agent.CurrentLoad)
 	}
 	for _, entry := range live.audit {
 		s.reached[entry.Decision+" "+entry.Reason]++
 	}
-	for _, listed := range live.onboardings {
+	for _, listed := range firsts {
 		s.clientOf(listed.ID).checkEnd(listed)
 	}
 }
 
 func (c *simClient) checkEnd(listed projections.OnboardingSummary) {
-	replayed := must(projections.Replay(background, c.truth, c.id, projections.ReplayOptions{}))
-	c.require(replayed.Divergence == nil, "replay diverges: %+v", replayed.Divergence)
+	stored := must(c.truth.Case(background, c.id))
+	replayed := projections.Replayed{Status: stored.Status(), State: json.RawMessage(stored.State)}
 	c.require(replayed.Status == listed.Status, "%s is %s, and listed as %s", c.id, replayed.Status, listed.Status)
 	c.require(!bytes.Contains(replayed.State, []byte("rewritten")), "%s: a delta outside its paths was accepted", c.id)
 	remembered, open := c.server.memory.get(c.id)
@@ -54,6 +63,51 @@ func (s *sim) checkStatuses() {
 		o := pick(s, listed...)
 		status := must(s.truth.Case(background, o.ID)).Status()
 		s.require(status == o.Status, "%s is %s, and listed as %s", o.ID, status, o.Status)
+	}
+}
+
+// checkApprovals requires that after a change of company or a late file, no access is assigned until a verification
+// that was requested since has passed, or a review that was requested since has been approved.
+func (s *sim) checkApprovals() {
+	type standing struct {
+		since    map[domain.TaskID]bool
+		approved bool
+	}
+	changed := map[domain.WorkflowID]*standing{}
+	last := map[domain.WorkflowID]string{}
+	for i := range s.records {
+		r := &s.records[i]
+		_, id := r.Stream.Split()
+		task, now := domain.TaskID(id), changed[r.Workflow]
+		switch e := must(s.truth.Decode(background, r)).Event.(type) {
+		case domain.WorkflowStarted, domain.WorkflowAmended:
+			delta := domain.State(eventstore.SealedPart(e).Delta)
+			subject := string(delta.At("application.company.registration_number")) + string(delta.At("attachments"))
+			if started, ok := e.(domain.WorkflowStarted); ok && started.FollowUp != nil {
+				before := must(s.truth.Case(background, started.FollowUp.Of)).State
+				last[r.Workflow] = string(before.At("application.company.registration_number")) + string(before.At("attachments"))
+			}
+			if subject != "" && subject != last[r.Workflow] {
+				changed[r.Workflow] = &standing{since: map[domain.TaskID]bool{}}
+			}
+		case domain.StepRequested:
+			if now != nil {
+				now.since[e.Task] = e.Purpose == domain.PurposeWork && e.Step == "verify" || e.Purpose == domain.PurposeReview
+			}
+		case domain.TaskCompleted:
+			if now != nil && now.since[task] {
+				now.approved = e.Facts.Confidence >= 0.8
+			}
+		case domain.TaskDecided:
+			if now != nil && now.since[task] && e.Decision == domain.Approve {
+				now.approved = true
+			}
+		case domain.TaskAssigned:
+			if now != nil && !now.approved && task.Step() == "grant_access" && !strings.HasSuffix(id, ".undo") {
+				_, requestedSince := now.since[task]
+				s.require(!requestedSince, "%s: access without approval of the change", task)
+			}
+		}
 	}
 }
 

@@ -1,6 +1,7 @@
 package commands
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -17,6 +18,7 @@ type simClient struct {
 	*sim
 	key         string
 	application onboarding.Application
+	files       []Upload
 	id          domain.WorkflowID
 	// doubtful makes verification score low.
 	doubtful bool
@@ -55,6 +57,37 @@ func (s *sim) newClient() {
 	if s.chance(0.3) {
 		s.after(s.upTo(time.Second<<s.rand.IntN(9)), c.cancel)
 	}
+	for range pick(s, 0, 0, 0, 1, 1, 2) {
+		s.after(s.upTo(time.Second<<s.rand.IntN(10)), c.amend)
+	}
+	if s.withFiles && s.chance(0.5) {
+		c.files = []Upload{c.file()}
+	}
+}
+
+// file returns a new file, which may be one that cannot be read.
+func (c *simClient) file() Upload {
+	return Upload{Content: fmt.Appendf(nil, pick(c.sim, "<html><body>%d</body></html>", "<html><body>%d</body></html>", "\x00\x01%d"), c.rand.Int())}
+}
+
+// amend corrects the application, or sends a late file.
+func (c *simClient) amend() {
+	if c.id == "" {
+		return
+	}
+	patch := fmt.Sprintf(pick(c.sim, `{"contact":{"email":"c%d@sample.example"}}`, `{"company":{"registration_number":"n%d"}}`), c.rand.IntN(1000))
+	var late []Upload
+	if c.withFiles && c.chance(0.5) {
+		late = append(late, c.file())
+	}
+	c.call(func(s *Service) (err error) {
+		if late != nil {
+			_, err = s.AddToOnboarding(background, AddToOnboarding{Onboarding: c.id, Documents: late, By: "client"})
+		} else {
+			_, err = s.CorrectOnboarding(background, CorrectOnboarding{Onboarding: c.id, Patch: []byte(patch), By: "manager", Reason: "simulated"})
+		}
+		return err
+	}, nil)
 }
 
 func pick[T any](s *sim, options ...T) T { return options[s.rand.IntN(len(options))] }
@@ -62,7 +95,7 @@ func pick[T any](s *sim, options ...T) T { return options[s.rand.IntN(len(option
 func (c *simClient) apply() {
 	var id domain.WorkflowID
 	c.call(func(s *Service) (err error) {
-		id, err = s.StartOnboarding(background, StartOnboarding{Application: c.application, IdempotencyKey: c.key, By: "crm"})
+		id, err = s.StartOnboarding(background, StartOnboarding{Application: c.application, Documents: c.files, IdempotencyKey: c.key, By: "crm"})
 		return err
 	}, func(err error) {
 		c.require(err == nil && (c.id == "" || c.id == id), "one key gave workflows %s and %s (%v)", c.id, id, err)
@@ -82,10 +115,15 @@ func (c *simClient) cancel() {
 
 // clientOf finds a workflow's client, who may not have been told the id yet.
 func (s *sim) clientOf(id domain.WorkflowID) *simClient {
+	id = id.Root()
 	if i := slices.IndexFunc(s.clients, func(c *simClient) bool { return c.id == id }); i >= 0 {
 		return s.clients[i]
 	}
-	name := must(s.truth.Case(background, id)).State.At("application.company.name")
+	started, err := s.truth.Case(background, id)
+	if errors.Is(err, domain.ErrNotFound) {
+		return &simClient{sim: s} // a file's workflow starts before its onboarding does
+	}
+	name := must(started, err).State.At("application.company.name")
 	return s.clients[slices.IndexFunc(s.clients, func(c *simClient) bool { return `"`+c.key+`"` == string(name) })]
 }
 
@@ -112,23 +150,30 @@ func (c *simClient) affect(capability, part string) {
 }
 
 // approved reads the tasks' own records, and none of the orchestrator's: either a person has approved, or an agent has
-// verified the client with confidence and no payment data is present.
+// verified the client with confidence and no payment data is present. checkApprovals does the same for amendments.
 func (c *simClient) approved() bool {
 	verified := false
 	for i := range c.records {
 		r := &c.records[i]
-		kind, id := r.Stream.Split()
-		if step := domain.TaskID(id).Step(); kind != domain.KindTask || step != "verify" && step != "review" || c.clientOf(r.Workflow) != c {
+		if r.Workflow != c.id && (c.id != "" || r.Workflow == "" || c.clientOf(r.Workflow) != c) {
 			continue
 		}
+		_, id := r.Stream.Split()
 		switch e := must(r.Event()).(type) {
-		case domain.TaskDecided:
-			if e.Decision == domain.Approve {
-				return true
+		case domain.WorkflowAmended:
+			if verified && !c.doubtful && c.application.Notes == "" {
+				return true // access that was on its way may still land
 			}
-			verified = false
+		case domain.TaskDecided:
+			if step := domain.TaskID(id).Step(); step == "verify" || step == "review" {
+				if verified = false; e.Decision == domain.Approve {
+					return true
+				}
+			}
 		case domain.TaskCompleted:
-			verified = e.Facts.Confidence >= 0.8
+			if domain.TaskID(id).Step() == "verify" {
+				verified = e.Facts.Confidence >= 0.8
+			}
 		}
 	}
 	return verified && !c.doubtful && c.application.Notes == ""
@@ -147,13 +192,14 @@ func (s *sim) notice(records []eventstore.Record) {
 }
 
 func (s *sim) decide(id domain.TaskID) {
-	request, task := must(s.truth.Case(background, id.Workflow())).Task(id)
+	c := must(s.truth.Case(background, id.Workflow()))
+	request, task := c.Task(id)
 	decision := pick(s, task.Referral.Decisions...)
 	if decision == domain.Reject && s.chance(0.5) {
 		decision = task.Referral.Decisions[0]
 	}
 	if decision == domain.Complete && task.WithPerson() && !request.Withdrawn {
-		step := s.rules.Playbook.Steps[slices.IndexFunc(s.rules.Playbook.Steps, func(step domain.Step) bool { return step.Name == request.Step })]
+		step := c.Workflow.Rules.Playbook.Steps[slices.IndexFunc(c.Workflow.Rules.Playbook.Steps, func(step domain.Step) bool { return step.Name == request.Step })]
 		capability := step.Capability
 		if request.Undo {
 			capability = step.Undo

@@ -23,7 +23,11 @@ var plantedBugs = []struct{ name, file, right, wrong, caughtAs string }{
 	},
 	{
 		"the review ignores payment data", "domain/orchestrator.go",
-		"if first {", "if first && false {", "access without approval",
+		"if first && ", "if first && false && ", "access without approval",
+	},
+	{
+		"an approval outlives a change of company", "domain/amend.go",
+		"!e.Voids && len(reasons) > 0", "len(reasons) > 0", "without approval of the change",
 	},
 	{
 		"an agent takes one task too many", "domain/dispatch/board.go",

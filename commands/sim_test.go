@@ -28,9 +28,11 @@ var (
 )
 
 var (
-	builtInRules  = sync.OnceValue(func() *domain.Rules { return must(rulebook.Load("", "testdata/policy.yaml")) })
-	extendedRules = sync.OnceValue(func() *domain.Rules { return must(rulebook.Load("testdata/playbook.yaml", "testdata/policy.yaml")) })
-	quiet         = slog.New(slog.DiscardHandler)
+	builtInRules  = sync.OnceValue(func() domain.Rulebook { return must(rulebook.LoadAll("", "testdata/policy.yaml")) })
+	extendedRules = sync.OnceValue(func() domain.Rulebook {
+		return must(rulebook.LoadAll("testdata/playbook.yaml", "testdata/policy.yaml"))
+	})
+	quiet = slog.New(slog.DiscardHandler)
 )
 
 // bench is what one seed after another runs on, since opening real views costs more than a seed does.
@@ -109,6 +111,7 @@ func TestSimulation(t *testing.T) {
 		"EXPIRE agent_lost", "EXPIRE queue_down", "EXPIRE time_limit", "RECHECK first_stage_failure", "REPLAN replan_split", "REPLAN replan_fallback",
 		"ESCALATE stage_failures", "ESCALATE undo_failed", "UNDO undo", "SLA_BREACH end", "REFUSE lease_ended", "REFUSE outside_write_paths",
 		"WITHDRAW client_silent", "SKIP condition_false", "TAKE_OVER simulated", "AGENT_TERMINATED drained",
+		"AMEND simulated", "AMEND late_document", "FOLLOW_UP simulated", "SKIP approval_stands", "WITHDRAW reopened", "END failed",
 	} {
 		assert.Positive(t, reached[what], "no seed reached: %s", what)
 	}

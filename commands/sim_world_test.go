@@ -28,8 +28,10 @@ type sim struct {
 	rand   *rand.Rand
 	now    time.Time
 	agenda []appointment
-	rules  *domain.Rules
-	views  *projections.Views
+	rules  domain.Rulebook
+	// withFiles says that clients send files in this seed.
+	withFiles bool
+	views     *projections.Views
 	// truth reads the disk with no faults, for people and checks.
 	truth *eventstore.Journal
 	ids   int
@@ -90,6 +92,7 @@ func (s *sim) unsettle() {
 	if s.chance(0.3) {
 		s.rules = extendedRules()
 	}
+	s.withFiles = s.chance(0.25)
 	s.boot()
 	s.hireAgents()
 	for range 1 + s.rand.IntN(3) {
@@ -171,7 +174,7 @@ func (s *sim) race() {
 func (s *sim) boot() {
 	store := &handle{disk: s.disk}
 	service := New(Config{
-		Journal: store.journal(), Publisher: s, Queues: s, OpenWork: s.views, Onboarding: s.rules, Log: quiet,
+		Journal: store.journal(), Publisher: s, Queues: s, OpenWork: s.views, Rules: s.rules, Log: quiet,
 		Now: func() time.Time { return s.now },
 	})
 	service.newID = func() string { s.ids++; return fmt.Sprintf("id%04d", s.ids) }

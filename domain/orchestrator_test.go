@@ -12,7 +12,7 @@ import (
 
 func TestACleanClientNeedsNobody(t *testing.T) {
 	givenStarted(t, application).then("request intake of intake: needs_met").
-		completes("intake").then("request verify of verify: needs_met", "request create_workspace of create_workspace: needs_met").
+		completes("intake").then("request create_workspace of create_workspace: needs_met", "request verify of verify: needs_met").
 		completes("verify").then("skip review: policy_satisfied").
 		completes("create_workspace").then("request grant_access of grant_access: needs_met").
 		completes("grant_access").then("request welcome of welcome: needs_met").
@@ -42,7 +42,7 @@ func TestThePolicyOpensAReview(t *testing.T) {
 func TestACardNumberIsMaskedAndOpensAReview(t *testing.T) {
 	s := givenStarted(t, `{"application":{"notes":"4111-1111-1111-1111"}}`).
 		completes("intake", "verify").then("request review of a person: payment_data")
-	assert.JSONEq(t, `{"application":{"notes":"[card ****1111]"}}`, string(s.State))
+	assert.JSONEq(t, `{"notes":"[card ****1111]"}`, string(s.State.At("application")))
 }
 
 func inReview(t *testing.T) *story {
@@ -59,12 +59,12 @@ func TestRejectionRemovesTheWorkspace(t *testing.T) {
 }
 
 func TestCancellingBeforeAnyAssignmentUndoesNothing(t *testing.T) {
-	givenDone(t, "intake").cancels().then("withdraw verify", "withdraw create_workspace", "end cancelled")
+	givenDone(t, "intake").cancels().then("withdraw create_workspace", "withdraw verify", "end cancelled")
 }
 
 func TestUndoWaitsForTheReportOrTheLeasesEnd(t *testing.T) {
 	inFlight := func() *story {
-		return givenDone(t, "intake").assigns("create_workspace").cancels().then("withdraw verify", "withdraw create_workspace").is(Running)
+		return givenDone(t, "intake").assigns("create_workspace").cancels().then("withdraw create_workspace", "withdraw verify").is(Running)
 	}
 	const undo = "request create_workspace.2.undo of remove_workspace: undo"
 	inFlight().completes("create_workspace").then(undo)

@@ -25,6 +25,13 @@ type Rules struct {
 	judged map[string][]string
 }
 
+// Rulebook is what each kind of new workflow pins. Only the kinds in use need be set.
+type Rulebook struct {
+	Onboarding, Document *Rules
+	// Attachment reads an onboarding's file, Record takes in an existing client, and Screening screens one again.
+	Attachment, Record, Screening *Rules
+}
+
 // NewRules checks a playbook and a policy. The error, if any, is a Faults.
 func NewRules(playbook Playbook, policy Policy) (*Rules, error) {
 	if faults := append(playbook.Check(), policy.Check(playbook)...); len(faults) > 0 {

@@ -11,6 +11,7 @@ import (
 
 	. "github.com/usher-onboarding/usher/domain"
 	"github.com/usher-onboarding/usher/domain/message"
+	"github.com/usher-onboarding/usher/domain/onboarding"
 	"github.com/usher-onboarding/usher/internal/rulebook"
 )
 
@@ -23,6 +24,8 @@ type story struct {
 	t *testing.T
 	Case
 	now time.Time
+	// attachments are the ended cases of the attached files.
+	attachments []Case
 	// decisions holds what the orchestrator decided in the last act, in short.
 	decisions []string
 }
@@ -68,8 +71,11 @@ func inShort(event Event) string {
 	switch e := event.(type) {
 	case StepRequested:
 		who := e.Capability
-		if who == "" {
+		switch who {
+		case "":
 			who = "a person"
+		case GatherDocuments: // it is completed in the same act
+			return ""
 		}
 		return fmt.Sprintf("request %s of %s: %s", e.Task, who, strings.Join(e.Reasons, ", "))
 	case StepSkipped:
@@ -94,6 +100,13 @@ func (s *story) act(task TaskID, events []Event, err error) *story {
 	s.record(stream, events...)
 	for {
 		act, lacks := s.Lacks(s.now, func(Lease) Loss { return NotLost })
+		if task := s.Gathering(); !lacks && task != "" {
+			result, err := onboarding.Gather(s.Case, s.attachments)
+			require.NoError(s.t, err)
+			act.Stream, lacks = task.Stream(), true
+			act.Events, err = s.Decide(task, result)
+			require.NoError(s.t, err)
+		}
 		if !lacks {
 			return s
 		}

@@ -28,16 +28,18 @@ func (w Workflow) unwind() []Event {
 	return w.person(step, PurposeEscalation, ReasonUndoFailed)
 }
 
-// nextUndo returns the latest step that was ever assigned and has not been undone, or nil.
-func (w Workflow) nextUndo() *Step {
-	for _, r := range slices.Backward(w.Requests) {
-		if r.Purpose != PurposeWork || r.Undo || !r.touched || w.Start.FollowUp != nil {
+// nextUndo returns, of the steps that were ever assigned and have not been undone, the one that first ran last. A step
+// that has run again keeps its place, so a workspace is never removed before the access to it.
+func (w Workflow) nextUndo() (next *Step) {
+	var seen []string
+	for _, r := range w.Requests {
+		if r.Purpose != PurposeWork || r.Undo || !r.touched || w.Start.FollowUp != nil || slices.Contains(seen, r.Step) {
 			continue
 		}
-		step := w.Rules.steps[r.Step]
-		if last := w.round(r.Step); step.Undo != "" && (!last[0].Undo || !last.succeeded()) {
-			return step
+		seen = append(seen, r.Step)
+		if step, last := w.Rules.steps[r.Step], w.round(r.Step); step.Undo != "" && (!last[0].Undo || !last.succeeded()) {
+			next = step
 		}
 	}
-	return nil
+	return next
 }

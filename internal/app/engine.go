@@ -11,6 +11,7 @@ import (
 
 	"github.com/usher-onboarding/usher/agents"
 	"github.com/usher-onboarding/usher/commands"
+	"github.com/usher-onboarding/usher/domain"
 	"github.com/usher-onboarding/usher/domain/message"
 	"github.com/usher-onboarding/usher/internal/config"
 	"github.com/usher-onboarding/usher/internal/leadership"
@@ -55,7 +56,7 @@ func (unopposed) Run(ctx context.Context, lead func(context.Context, func() bool
 }
 
 // NewEngine joins the parts. Other replicas reach this one at cfg.Advertise.
-func NewEngine(ctx context.Context, storage *Storage, cfg config.Config, rules commands.Rules, staff Staff, log *slog.Logger) (*Engine, error) {
+func NewEngine(ctx context.Context, storage *Storage, cfg config.Config, rules domain.Rulebook, staff Staff, log *slog.Logger) (*Engine, error) {
 	e := &Engine{Storage: storage, cfg: cfg, staff: staff, election: unopposed{}, log: log}
 	if cfg.Database != "" {
 		host, _ := os.Hostname() // it only labels the lease
@@ -72,7 +73,7 @@ func NewEngine(ctx context.Context, storage *Storage, cfg config.Config, rules c
 		return nil, errors.Join(err, e.messages.Close())
 	}
 	e.Commands = commands.New(commands.Config{
-		Journal: storage.Journal, OpenWork: storage.Views, Rules: rules, BudgetMicros: message.Micros(cfg.Documents.BudgetUSD),
+		Journal: storage.Journal, OpenWork: storage.Views, Memory: storage.Views, Rules: rules, BudgetMicros: message.Micros(cfg.Documents.BudgetUSD),
 		Publisher: e.messages, Subscriber: e.messages, Queues: e.messages,
 		DeadLetters: e.messages.deadLetters, Regions: e.messages.regions, Receivers: e.messages.receivers, Roster: e.outlets.roster(),
 		Probe: e.probe, HealthInterval: cfg.Agents.HealthInterval, MaxBacklog: cfg.MaxBacklog, Log: log,

@@ -78,7 +78,7 @@ func Run(ctx context.Context, opts Options, log *slog.Logger) (result Result, er
 	if err != nil {
 		return result, err
 	}
-	engine, err := app.NewEngine(ctx, storage, cfg, commands.Rules{}, func(context.Context) ([]agents.Role, func() error, error) {
+	engine, err := app.NewEngine(ctx, storage, cfg, domain.Rulebook{}, func(context.Context) ([]agents.Role, func() error, error) {
 		return roles, func() error { return nil }, nil
 	}, log)
 	if err != nil {

@@ -20,7 +20,7 @@ var sources = []string{"contract_signed", "trial_conversion", "inbound_enquiry"}
 
 func TestFiveHundredAtOnceKeepToCeilingsAndPriority(t *testing.T) {
 	s := serve(t)
-	s.fault("workspace", `{"delay_ms": 2000}`) // a queue forms on the fastest machine too
+	s.fault("workspace", `{"status": 429, "retry_after": 1}`) // so that a queue forms on any machine
 	replies := make([]reply, 500)
 	var posting sync.WaitGroup
 	for i := range replies {
@@ -31,6 +31,9 @@ func TestFiveHundredAtOnceKeepToCeilingsAndPriority(t *testing.T) {
 		})
 	}
 	posting.Wait()
+	for _, r := range replies {
+		s.awaitStep(r.accepted(), "intake", "completed")
+	}
 	s.mend("workspace")
 	s.awaitAll(each(replies, reply.accepted))
 	s.provisionedOnce(len(replies))

@@ -30,8 +30,8 @@ func TestReplayRebuildsAnyMomentWhileTheServerRuns(t *testing.T) {
 	whole := parse[replayed](t, s.mustRun("replay", id, "--json"))
 	assert.Equal(t, "completed", whole.Status)
 	assert.Len(t, history, whole.Events)
-	assert.Equal(t, 11, whole.Checksums, "the application, and five snapshots with their deltas")
-	assert.Equal(t, 7, whole.Decisions, "five requests, the skipped review and the end")
+	assert.Equal(t, 12, whole.Checksums, "the application, the documents, and five snapshots with their deltas")
+	assert.Equal(t, 8, whole.Decisions, "six requests, the skipped review and the end")
 	assert.JSONEq(t, string(s.onboarding(id).State), string(whole.State))
 
 	accepted := 1 + slices.IndexFunc(history, func(e event) bool { return e.Type == "workflow.step_accepted" })

@@ -5,14 +5,13 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/usher-onboarding/usher/commands"
 	"github.com/usher-onboarding/usher/domain"
 	"github.com/usher-onboarding/usher/domain/document"
 	"github.com/usher-onboarding/usher/domain/onboarding"
 )
 
 // LoadAll returns the rules for every kind of workflow. The others take their policy from the onboarding's.
-func LoadAll(playbookPath, policyPath string) (all commands.Rules, err error) {
+func LoadAll(playbookPath, policyPath string) (all domain.Rulebook, err error) {
 	if all.Onboarding, err = Load(playbookPath, policyPath); err != nil {
 		return all, err
 	}

@@ -58,7 +58,7 @@ steps:
 	require.NoError(t, err)
 	want := builtIn(t).Playbook
 	want.Roles["billing"] = domain.Role{Capabilities: []string{"bill"}, Writes: domain.Paths{"billing"}}
-	want.Roles["intake"] = domain.Role{Capabilities: []string{"intake", "enrich"}, Reads: domain.Paths{"application"}, Writes: domain.Paths{"intake"}}
+	want.Roles["intake"] = domain.Role{Capabilities: []string{"intake", "enrich"}, Reads: domain.Paths{"application"}, Writes: domain.Paths{"intake"}, Uses: []domain.Recall{"duplicates"}}
 	want.Recheck.Reads = domain.Paths{"intake"}
 	welcome := &want.Steps[slices.IndexFunc(want.Steps, func(s domain.Step) bool { return s.Name == "welcome" })]
 	welcome.Needs, welcome.TimeLimit = []string{"grant_access", "bill"}, domain.Duration(2*time.Minute)
@@ -151,7 +151,7 @@ func TestNoEditRemovesAGuarantee(t *testing.T) {
 		"{name: review, " + sometimes + "}":                                                "4: an approval by policy cannot be skipped",
 		"{name: review, needs: [intake]}":                                                  `3: steps.grant_access.needs: access must come after "verify"`,
 		"{name: verify, " + sometimes + "}":                                                `4: this condition could skip "verify" and let "grant_access" run`,
-		"{name: verify, role: billing, capability: bill, fallback: '', writes: [billing]}": "3: steps.grant_access.needs: access must come after verification",
+		"{name: verify, role: billing, capability: bill, fallback: '', reads: [], writes: [billing]}": "3: steps.grant_access.needs: access must come after verification",
 		"{name: create_workspace, fallback: grant_access}":                                 "4: access must come after a step with approval: policy",
 		"{name: create_workspace, undo: grant_access}":                                     "4: an undo runs on rejection",
 		"{name: create_workspace, undo: ''}":                                               "4: a step that creates a workspace needs an undo",
