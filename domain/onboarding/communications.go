@@ -11,6 +11,8 @@ type Mail struct {
 	To        string `json:"to"`
 	Subject   string `json:"subject"`
 	MessageID string `json:"message_id"`
-	ByHand    bool   `json:"by_hand,omitzero"`
-	Sandbox   bool   `json:"sandbox,omitzero"`
+	// Text is the plain-text body.
+	Text    string `json:"text"`
+	ByHand  bool   `json:"by_hand,omitzero"`
+	Sandbox bool   `json:"sandbox,omitzero"`
 }
