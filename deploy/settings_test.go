@@ -2,7 +2,6 @@ package deploy
 
 import (
 	"maps"
-	"slices"
 	"strings"
 	"testing"
 
@@ -20,17 +19,12 @@ func checkSettings(t *testing.T, variables map[string]string) {
 		return variables[name]
 	})
 	require.NoError(t, err)
-	for _, role := range roles {
-		if !slices.Contains(config.Roles, role) {
-			delete(unread, tokenVariable(role))
-		}
-	}
 	for name := range unread {
 		assert.False(t, strings.HasPrefix(name, "USHER_"), "the program has no setting %s", name)
 	}
 }
 
-func TestEveryBuiltInRoleIsDeployed(t *testing.T) { assert.Subset(t, roles, config.Roles) }
+func TestEveryBuiltInRoleIsDeployed(t *testing.T) { assert.ElementsMatch(t, roles, config.Roles) }
 
 func TestTheProgramTakesTheTemplatesSettings(t *testing.T) {
 	s := resolve(t, map[string]string{"EventStoreSecret": "arn", "QueueRegions": "eu-west-2, eu-north-1"})
