@@ -3,16 +3,14 @@ package projections
 import (
 	"context"
 	"database/sql"
+	"time"
 
 	jsonv2 "github.com/go-json-experiment/json"
 
 	"github.com/usher-onboarding/usher/domain"
 	"github.com/usher-onboarding/usher/domain/onboarding"
-	"github.com/usher-onboarding/usher/eventstore"
+	"github.com/usher-onboarding/usher/internal/sqldb"
 )
-
-// intakeStep is the step whose record replaces the application as the client's details.
-const intakeStep = "intake"
 
 // ClientSummary is a client in a list.
 type ClientSummary struct {
@@ -22,18 +20,65 @@ type ClientSummary struct {
 	RegistrationNumber string          `json:"registration_number"`
 	ContactName        string          `json:"contact_name"`
 	ContactEmail       string          `json:"contact_email"`
+	// LinkedTo is the client that a person has found this one to be.
+	LinkedTo domain.ClientID `json:"linked_to,omitempty"`
 }
 
-// Client is a client with its onboardings.
+// Client is a client's master record. Its details are Intake's, or the application's until Intake has read that.
 type Client struct {
 	ClientSummary
+	onboarding.Application
+	// Status is that of its first onboarding.
+	Status domain.Status `json:"status" enum:"running,needs_review,waiting_for_client,completed,rejected,cancelled"`
+	// RecordOnly says that it was loaded as an existing client, with no onboarding.
+	RecordOnly bool `json:"record_only"`
+	// Onboardings begin with the first, or with the loading of the record. Its follow-ups and later screenings follow.
 	Onboardings []OnboardingSummary `json:"onboardings"`
+	// Links are those from this client and those to it.
+	Links []Link `json:"links"`
+}
+
+// Link is a person's finding that one client is the same as another.
+type Link struct {
+	Client domain.ClientID `json:"client_id"`
+	To     domain.ClientID `json:"linked_to"`
+	By     string          `json:"by"`
+	At     time.Time       `json:"at"`
+}
+
+type clientRow struct {
+	id, mergedInto      domain.ClientID
+	workflow            domain.WorkflowID
+	position, corrected string
+	stopped             domain.Status
+	details             onboarding.Record
+}
+
+const selectClients = "SELECT id, workflow_id, position, corrected, stopped, merged_into, details FROM clients"
+
+func scanClient(rows *sql.Rows, c *clientRow) error {
+	var details []byte
+	if err := rows.Scan(&c.id, &c.workflow, &c.position, &c.corrected, &c.stopped, &c.mergedInto, &details); err != nil {
+		return err
+	}
+	return jsonv2.Unmarshal(details, &c.details)
+}
+
+func (c clientRow) summary() ClientSummary {
+	company, contact := c.details.Company, c.details.Contact
+	return ClientSummary{
+		ID: c.id, Name: sqldb.Text(company.Name), Country: company.Country, RegistrationNumber: company.RegistrationNumber,
+		ContactName: contact.Name, ContactEmail: contact.Email, LinkedTo: c.mergedInto,
+	}
 }
 
 var clients = listing[ClientSummary]{
-	from: "SELECT id, name, country, registration_number, contact_name, contact_email FROM clients", column: "id",
-	scan: func(rows *sql.Rows, c *ClientSummary) error {
-		return rows.Scan(&c.ID, &c.Name, &c.Country, &c.RegistrationNumber, &c.ContactName, &c.ContactEmail)
+	from: selectClients, column: "id",
+	scan: func(rows *sql.Rows, summary *ClientSummary) error {
+		var c clientRow
+		err := scanClient(rows, &c)
+		*summary = c.summary()
+		return err
 	},
 	key: func(c ClientSummary) string { return string(c.ID) },
 }
@@ -43,41 +88,54 @@ func (v *Views) Clients(ctx context.Context, p Paging) (Page[ClientSummary], err
 	return clients.page(ctx, v, p)
 }
 
+func (v *Views) clientRow(ctx context.Context, id domain.ClientID) (clientRow, error) {
+	found, err := sqldb.Read(ctx, v.db, scanClient, selectClients+" WHERE id = $1", sqldb.Text(string(id)))
+	if err != nil {
+		return clientRow{}, err
+	}
+	if len(found) == 0 {
+		return clientRow{}, domain.ErrNotFound
+	}
+	return found[0], nil
+}
+
 // Client returns one client, or domain.ErrNotFound.
 func (v *Views) Client(ctx context.Context, id domain.ClientID) (Client, error) {
-	found, err := clients.page(ctx, v, Paging{}, filter{"id", string(id)})
+	v.settle(ctx)
+	return v.client(ctx, id)
+}
+
+func (v *Views) client(ctx context.Context, id domain.ClientID) (Client, error) {
+	row, err := v.clientRow(ctx, id)
 	if err != nil {
 		return Client{}, err
 	}
-	if id == "" || len(found.Items) == 0 {
-		return Client{}, domain.ErrNotFound
+	c := Client{ClientSummary: row.summary(), Application: row.details.Application}
+	if c.Onboardings, err = sqldb.Read(ctx, v.db, onboardings.scan, onboardings.from+" WHERE client_id = $1 ORDER BY started_us, id", id); err != nil {
+		return c, err
 	}
-	theirs, err := onboardings.page(ctx, v, Paging{Limit: MaxLimit}, filter{"client_id", string(id)})
-	return Client{ClientSummary: found.Items[0], Onboardings: theirs.Items}, err
+	_, err = sqldb.Read(ctx, v.db, func(rows *sql.Rows, _ *struct{}) error { return rows.Scan(&c.Status, &c.RecordOnly) },
+		"SELECT status, playbook = $2 FROM workflows WHERE id = $1", row.workflow, onboarding.RecordName)
+	if err != nil {
+		return c, err
+	}
+	const links = "SELECT id, merged_into, merged_by, merged_us FROM clients WHERE merged_into <> '' AND "
+	c.Links, err = sqldb.Read(ctx, v.db, func(rows *sql.Rows, l *Link) error { return rows.Scan(&l.Client, &l.To, &l.By, (*micros)(&l.At)) },
+		links+"id = $1 UNION ALL "+links+"merged_into = $1 ORDER BY 4, 1", id)
+	return c, err
 }
 
-func (u *update) client(r *eventstore.Record, event domain.Event) {
-	switch e := event.(type) {
-	case domain.WorkflowStarted:
-		if a, ok := details(e.Sealed, "application"); ok {
-			u.exec("INSERT INTO clients VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING",
-				e.Client, a.Company.Name, a.Company.Country, a.Company.RegistrationNumber, a.Contact.Name, a.Contact.Email)
-		}
-	case domain.TaskCompleted:
-		if a, ok := details(e.Sealed, intakeStep); ok {
-			u.exec(`UPDATE clients SET name = $2, country = $3, registration_number = $4, contact_name = $5, contact_email = $6
-				WHERE id = (SELECT client_id FROM workflows WHERE id = $1)`,
-				r.Workflow, a.Company.Name, a.Company.Country, a.Company.RegistrationNumber, a.Contact.Name, a.Contact.Email)
-		}
+// FirstWorkflow returns the workflow that brought a client into the records, or domain.ErrNotFound. It reads the log.
+func (v *Views) FirstWorkflow(ctx context.Context, id domain.ClientID) (domain.WorkflowID, error) {
+	if !domain.WorkflowID(id).Valid() { // a client's id has the same form
+		return "", domain.ErrNotFound
 	}
-}
-
-// details reads a client's details from a delta, if it has them at that path.
-func details(sealed domain.Sealed, path string) (a onboarding.Application, ok bool) {
-	raw := domain.State(sealed.Delta).At(path)
-	if raw == nil {
-		return a, false
+	records, err := v.journal.ReadStream(ctx, id.Stream(), 0)
+	if err != nil {
+		return "", err
 	}
-	err := jsonv2.Unmarshal(raw, &a)
-	return a, err == nil && a.Company.Name != ""
+	if len(records) == 0 {
+		return "", domain.ErrNotFound
+	}
+	return records[0].Workflow, nil
 }

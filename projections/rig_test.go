@@ -201,6 +201,7 @@ func (r *rig) history() {
 	r.start("w1", "one ltd")
 	r.start("w2", "Two Ltd")
 	r.complete("w1.intake", 1, sampleDetails("intake", "One Ltd"))
+	r.command("w1.documents", domain.CompleteGathering{Facts: domain.Facts{Confidence: 1}, Delta: domain.State("{}")})
 	r.complete("w1.verify", 0.5, []byte("{}"))
 	r.cancel("w2", "sent twice")
 	r.start("w3", "Three Ltd")

@@ -15,6 +15,8 @@ import (
 // never waits for a key.
 type update struct {
 	journal    *eventstore.Journal
+	owners     *owners
+	elements   string
 	statements []sqldb.Statement
 
 	// These change many times in a batch, and are written once at its end.
@@ -22,8 +24,8 @@ type update struct {
 	reviewed map[domain.WorkflowID]bool
 }
 
-func newUpdate(journal *eventstore.Journal) *update {
-	return &update{journal: journal, loads: map[domain.AgentID]int{}, reviewed: map[domain.WorkflowID]bool{}}
+func newUpdate(v *Views) *update {
+	return &update{journal: v.journal, owners: &v.owners, elements: v.elements, loads: map[domain.AgentID]int{}, reviewed: map[domain.WorkflowID]bool{}}
 }
 
 func (u *update) exec(query string, args ...any) {
@@ -48,7 +50,11 @@ func indexable[T ~string](id T) T {
 
 func (u *update) record(ctx context.Context, r *eventstore.Record) error {
 	event, err := r.Event()
-	if err == nil && showsSealed(r, event) {
+	var client domain.ClientID
+	if err == nil {
+		client, err = u.clientOf(ctx, r, event)
+	}
+	if err == nil && showsSealed(event, client) {
 		var opened domain.Recorded
 		opened, err = u.journal.Decode(ctx, r)
 		event = opened.Event
@@ -61,22 +67,24 @@ func (u *update) record(ctx context.Context, r *eventstore.Record) error {
 	}
 	u.workflow(r, event)
 	u.review(r, event)
-	u.client(r, event)
 	u.agent(r, event)
 	u.trouble(r, event)
 	if entry, audited := auditEntry(r, event); audited {
 		u.audit(entry)
 	}
-	return nil
+	if client == "" {
+		return nil
+	}
+	return u.client(ctx, client, r, event)
 }
 
 // showsSealed reports whether any view shows something from the event's sealed part. The others stay unopened.
-func showsSealed(r *eventstore.Record, event domain.Event) bool {
+func showsSealed(event domain.Event, client domain.ClientID) bool {
 	switch e := event.(type) {
 	case domain.WorkflowStarted:
-		return e.Client != "" || e.Playbook == document.Name
-	case domain.TaskCompleted:
-		return taskOf(r).Step() == intakeStep
+		return client != "" || e.Playbook == document.Name
+	case domain.TaskCompleted, domain.ClientNoted:
+		return client != ""
 	case domain.TaskDecided, domain.CancellationRequested, domain.WorkflowAmended:
 		return true
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/usher-onboarding/usher/domain"
 	"github.com/usher-onboarding/usher/eventstore"
+	"github.com/usher-onboarding/usher/internal/embedding/lexicon"
 	"github.com/usher-onboarding/usher/internal/sqldb"
 )
 
@@ -30,6 +31,10 @@ type Views struct {
 	db      *sqldb.DB
 	journal *eventstore.Journal
 	hurry   chan struct{}
+	// elements is the database's function that makes a row, with the column value, of each string in a JSON array.
+	elements string
+	owners   owners
+	glossary *lexicon.Glossary
 
 	mu       sync.Mutex
 	position eventstore.Position
@@ -43,7 +48,7 @@ func OpenSQLite(ctx context.Context, path string, journal *eventstore.Journal) (
 	if err != nil {
 		return nil, fmt.Errorf("%w (the views can be rebuilt: it is safe to delete this file)", err)
 	}
-	return open(ctx, db, path, journal)
+	return open(ctx, db, path, "json_each", journal)
 }
 
 // OpenPostgres is OpenSQLite for the database at a postgres:// URL. Any number of processes may run the same views.
@@ -52,11 +57,12 @@ func OpenPostgres(ctx context.Context, url string, journal *eventstore.Journal) 
 	if err != nil {
 		return nil, err
 	}
-	return open(ctx, db, "the views", journal)
+	return open(ctx, db, "the views", "json_array_elements_text", journal)
 }
 
-func open(ctx context.Context, db *sqldb.DB, name string, journal *eventstore.Journal) (*Views, error) {
-	v := &Views{db: db, journal: journal, hurry: make(chan struct{}, 1), moved: make(chan struct{})}
+func open(ctx context.Context, db *sqldb.DB, name, elements string, journal *eventstore.Journal) (*Views, error) {
+	v := &Views{db: db, journal: journal, elements: elements, hurry: make(chan struct{}, 1), moved: make(chan struct{})}
+	v.glossary, _ = lexicon.NewGlossary(nil)
 	if err := v.adopt(ctx); err != nil {
 		return nil, errors.Join(fmt.Errorf("open %s: %w", name, err), db.Close())
 	}
@@ -83,7 +89,7 @@ func (v *Views) adopt(ctx context.Context) error {
 	return nil
 }
 
-var tables = []string{"workflows", "reviews", "clients", "agents", "audit", "dead_letters", "parked"}
+var tables = []string{"workflows", "reviews", "clients", "client_keys", "interactions", "agents", "audit", "dead_letters", "parked"}
 
 func (v *Views) empty(ctx context.Context) error {
 	return v.db.WriteLong(ctx, func(tx *sql.Tx) error {
@@ -182,7 +188,7 @@ func (v *Views) apply(ctx context.Context, after eventstore.Position, records []
 		if stored < after {
 			return errRewound
 		}
-		u := newUpdate(v.journal)
+		u := newUpdate(v)
 		for i := range records {
 			if records[i].Position > stored {
 				if err := u.record(ctx, &records[i]); err != nil {

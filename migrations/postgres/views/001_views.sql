@@ -27,16 +27,53 @@ CREATE TABLE reviews (
     waiting     bigint NOT NULL
 );
 CREATE INDEX reviews_by_workflow ON reviews (workflow_id);
+CREATE INDEX workflows_by_client ON workflows (client_id, id);
 
 CREATE TABLE clients (
-    id                  text COLLATE "C" PRIMARY KEY,
-    name                text NOT NULL,
-    country             text NOT NULL,
-    registration_number text NOT NULL,
-    contact_name        text NOT NULL,
-    contact_email       text NOT NULL
+    id          text COLLATE "C" PRIMARY KEY,
+    workflow_id text COLLATE "C" NOT NULL,
+    -- These are the positions of its first record, and of that or its latest correction.
+    position    text COLLATE "C" NOT NULL,
+    corrected   text COLLATE "C" NOT NULL,
+    -- This is rejected or cancelled from the moment that its first workflow is.
+    stopped     text NOT NULL DEFAULT '',
+    merged_into text COLLATE "C" NOT NULL DEFAULT '',
+    merged_by   text NOT NULL DEFAULT '',
+    merged_us   bigint NOT NULL DEFAULT 0,
+    -- This is the application or Intake's record, whichever is later, as JSON.
+    details     text NOT NULL
 );
-CREATE INDEX workflows_by_client ON workflows (client_id, id);
+CREATE INDEX clients_by_link ON clients (merged_into) WHERE merged_into <> '';
+
+-- What a client can be found by: identifiers, domains, names and addresses.
+CREATE TABLE client_keys (
+    client_id text COLLATE "C" NOT NULL,
+    key       text COLLATE "C" NOT NULL,
+    position  text COLLATE "C" NOT NULL,
+    PRIMARY KEY (client_id, key)
+);
+CREATE INDEX client_keys_by_key ON client_keys (key, position);
+
+CREATE TABLE interactions (
+    client_id   text COLLATE "C" NOT NULL,
+    -- The digest tells a repeat, and the place puts a client's interactions in the log's order.
+    digest      text COLLATE "C" NOT NULL,
+    place       text COLLATE "C" NOT NULL,
+    kind        text NOT NULL,
+    -- This names the model whose vectors it has, if any.
+    model       text COLLATE "C" NOT NULL DEFAULT '',
+    terms       text NOT NULL,
+    id          text NOT NULL,
+    time_us     bigint NOT NULL,
+    workflow_id text NOT NULL,
+    author      text NOT NULL,
+    subject     text NOT NULL,
+    body        text NOT NULL,
+    PRIMARY KEY (client_id, digest)
+);
+CREATE INDEX interactions_by_model ON interactions (model);
+
+-- The table of vectors is made at the first start that finds pgvector, which may be long after this migration.
 
 CREATE TABLE agents (
     agent_id     text COLLATE "C" PRIMARY KEY,

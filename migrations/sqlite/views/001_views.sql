@@ -27,16 +27,65 @@ CREATE TABLE reviews (
     waiting     INTEGER NOT NULL
 ) WITHOUT ROWID;
 CREATE INDEX reviews_by_workflow ON reviews (workflow_id);
+CREATE INDEX workflows_by_client ON workflows (client_id, id);
 
 CREATE TABLE clients (
-    id                  TEXT PRIMARY KEY,
-    name                TEXT NOT NULL,
-    country             TEXT NOT NULL,
-    registration_number TEXT NOT NULL,
-    contact_name        TEXT NOT NULL,
-    contact_email       TEXT NOT NULL
+    id          TEXT PRIMARY KEY,
+    workflow_id TEXT NOT NULL,
+    -- These are the positions of its first record, and of that or its latest correction.
+    position    TEXT NOT NULL,
+    corrected   TEXT NOT NULL,
+    -- This is rejected or cancelled from the moment that its first workflow is.
+    stopped     TEXT NOT NULL DEFAULT '',
+    merged_into TEXT NOT NULL DEFAULT '',
+    merged_by   TEXT NOT NULL DEFAULT '',
+    merged_us   INTEGER NOT NULL DEFAULT 0,
+    -- This is the application or Intake's record, whichever is later, as JSON.
+    details     TEXT NOT NULL
+);
+CREATE INDEX clients_by_link ON clients (merged_into) WHERE merged_into <> '';
+
+-- What a client can be found by: identifiers, domains, names and addresses.
+CREATE TABLE client_keys (
+    client_id TEXT NOT NULL,
+    key       TEXT NOT NULL,
+    position  TEXT NOT NULL,
+    PRIMARY KEY (client_id, key)
 ) WITHOUT ROWID;
-CREATE INDEX workflows_by_client ON workflows (client_id, id);
+CREATE INDEX client_keys_by_key ON client_keys (key, position);
+
+CREATE TABLE interactions (
+    client_id   TEXT NOT NULL,
+    -- The digest tells a repeat, and the place puts a client's interactions in the log's order.
+    digest      TEXT NOT NULL,
+    place       TEXT NOT NULL,
+    kind        TEXT NOT NULL,
+    -- This names the model whose vectors it has, if any.
+    model       TEXT NOT NULL DEFAULT '',
+    terms       TEXT NOT NULL,
+    id          TEXT NOT NULL,
+    time_us     INTEGER NOT NULL,
+    workflow_id TEXT NOT NULL,
+    author      TEXT NOT NULL,
+    subject     TEXT NOT NULL,
+    body        TEXT NOT NULL,
+    PRIMARY KEY (client_id, digest)
+) WITHOUT ROWID;
+CREATE INDEX interactions_by_model ON interactions (model);
+
+CREATE TABLE vectors (
+    client_id TEXT    NOT NULL,
+    digest    TEXT    NOT NULL,
+    passage   INTEGER NOT NULL,
+    model     TEXT    NOT NULL,
+    embedding BLOB    NOT NULL,
+    PRIMARY KEY (client_id, digest, passage)
+) WITHOUT ROWID;
+-- +goose StatementBegin
+CREATE TRIGGER vectors_go_with_interactions AFTER DELETE ON interactions BEGIN
+    DELETE FROM vectors WHERE client_id = old.client_id AND digest = old.digest;
+END;
+-- +goose StatementEnd
 
 CREATE TABLE agents (
     agent_id     TEXT PRIMARY KEY,
