@@ -16,10 +16,9 @@ import (
 )
 
 func TestRecheck(t *testing.T) {
-	config, calls := registry(t, 200, `{}`)
-	role := newRole(t, config)
-	examined, err := verify(t, newRole(t, verification.CompaniesHouse{}), onboarding.CanVerify, sample)
-	require.NoError(t, err)
+	w := newWorld(t)
+	role := w.role(t)
+	examined := verify(t, newRole(t, verification.Config{}), onboarding.Application{Company: sample})
 	const (
 		record = `{"company":{"name":"Sample 90000001 Ltd","registration_number":"90000001"},
 			"contact":{"email":"ada@sample.example"},"users":[{"email":"ben@sample.example"}]}`
@@ -50,11 +49,11 @@ func TestRecheck(t *testing.T) {
 		{`{"intake":[]}`, schema, "confirmed contradicted", 0, "shape"},
 		{snapshot("", ""), `{"type":7}`, "not_run confirmed", 0, "cannot be used"},
 		{snapshot("", ""), `{"$ref":"file://` + filepath.ToSlash(file) + `"}`, "not_run confirmed", 0, "cannot be used"},
-		{snapshot("", ""), `{"$ref":"` + config.URL + `"}`, "not_run confirmed", 0, "cannot be used"},
+		{snapshot("", ""), `{"$ref":"` + w.config.VIES.URL + `"}`, "not_run confirmed", 0, "cannot be used"},
 	} {
 		result, err := role.Skills[onboarding.CanRecheck](t.Context(), agents.Task{Step: "welcome", Snapshot: []byte(c.snapshot), InputSchema: []byte(c.schema)})
 		require.NoError(t, err)
-		assert.Equal(t, c.want, outcomes(result), c.why)
+		assert.Equal(t, c.want, outcomes(result, ""), c.why)
 		assert.InDelta(t, c.confidence, result.Confidence, 0, c.why)
 
 		var delta map[string]map[string]map[string][]onboarding.Finding
@@ -64,5 +63,5 @@ func TestRecheck(t *testing.T) {
 		assert.Equal(t, "input_schema input_evidence", findings[0].Name+" "+findings[1].Name)
 		assert.Contains(t, findings[0].Detail+findings[1].Detail, c.why)
 	}
-	assert.Zero(t, calls.Load())
+	assert.Empty(t, w.called(""))
 }

@@ -1,14 +1,11 @@
 package verification_test
 
 import (
-	"encoding/json"
+	"errors"
 	"fmt"
-	"io"
-	"net/http"
-	"net/http/httptest"
 	"strings"
-	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -19,177 +16,162 @@ import (
 	"github.com/usher-onboarding/usher/internal/guard"
 )
 
-var sample = onboarding.Company{Name: "Sample 90000001 Ltd", Country: "GB", RegistrationNumber: "90000001"}
-
-// registry starts a server that gives one reply, and counts its calls.
-func registry(t *testing.T, status int, body string) (verification.CompaniesHouse, *atomic.Int32) {
-	t.Helper()
-	calls := new(atomic.Int32)
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		calls.Add(1)
-		key, password, _ := r.BasicAuth()
-		assert.Equal(t, "GET /company/90000001 sample-key:", r.Method+" "+r.RequestURI+" "+key+":"+password)
-		w.WriteHeader(status)
-		_, _ = io.WriteString(w, body)
-	}))
-	t.Cleanup(server.Close)
-	return verification.CompaniesHouse{URL: server.URL + "/", APIKey: "sample-key\n", Sandbox: true}, calls
-}
-
-func profile(name, status, detail string) string {
-	return fmt.Sprintf(`{"company_number":"90000001","company_name":%q,"company_status":%q,"company_status_detail":%q,
-		"type":"ltd","previous_company_names":[{"name":"FIRST SAMPLE LIMITED","ceased_on":"2020-01-01"}]}`, name, status, detail)
-}
-
-func newRole(t *testing.T, config verification.CompaniesHouse) agents.Role {
-	t.Helper()
-	role, err := verification.New(verification.Config{CompaniesHouse: config})
-	require.NoError(t, err)
-	return role
-}
-
-func verify(t *testing.T, role agents.Role, skill string, company onboarding.Company) (agents.Result, error) {
-	t.Helper()
-	snapshot, err := json.Marshal(onboarding.State{Intake: &onboarding.Record{Application: onboarding.Application{Company: company}}})
-	require.NoError(t, err)
-	return role.Skills[skill](t.Context(), agents.Task{Snapshot: snapshot})
-}
-
-func outcomes(result agents.Result) string {
-	var all []string
-	for _, c := range result.Checks {
-		all = append(all, string(c.Outcome))
+func TestEachFindingNamesTheReplyThatItReliedOn(t *testing.T) {
+	w, task, start := newWorld(t), taskFor(t, everything(90000001)), time.Now().Add(-time.Second)
+	w.config.CompaniesHouse.Sandbox = true
+	other := leiRecord("SAMPLE00000090000002", "ACTIVE", "ISSUED")
+	w.reply(leiPath, canned{200, `{"data":[` + other + "," + leiRecord(sampleLEI, "ACTIVE", "ISSUED") + `]}`})
+	v := run(t, w.role(t), onboarding.CanVerify, task)
+	assert.Equal(t, 0.95, v.Confidence)
+	for name, f := range v.byName {
+		require.Len(t, f.Evidence, 1, name)
+		assert.WithinRange(t, f.Evidence[0].FetchedAt, start, time.Now())
+		assert.Equal(t, f.Source == "companies_house", f.Sandbox, name)
 	}
-	return strings.Join(all, " ")
-}
-
-// assess runs a skill, and checks that its clear part tells the same story as its delta.
-func assess(t *testing.T, role agents.Role, skill string, company onboarding.Company) (string, onboarding.Assessment) {
-	t.Helper()
-	result, err := verify(t, role, skill, company)
-	require.NoError(t, err)
-	var delta map[string]map[string]onboarding.Assessment
-	require.NoError(t, json.Unmarshal(result.Delta, &delta))
-	require.Len(t, delta, 1)
-	require.Len(t, delta["verification"], 1)
-	business := delta["verification"]["business"]
-	assert.Equal(t, map[string]float64{"business": business.Confidence}, result.Scores)
-	assert.InDelta(t, business.Confidence, result.Confidence, 0)
-	require.Len(t, result.Checks, len(business.Checks))
-	for i, f := range business.Checks {
-		assert.Regexp(t, `^[a-z][a-z0-9_]{0,63}$`, result.Checks[i].Name)
-		assert.Equal(t, f.Outcome, result.Checks[i].Outcome)
-		assert.NotEmpty(t, f.Detail)
-	}
-	return outcomes(result), business
-}
-
-func TestVerdicts(t *testing.T) {
-	const name = "SAMPLE 90000001 LIMITED"
-	for _, c := range []struct {
-		claimed    string
-		status     int
-		body, want string
-		confidence float64
-		why        string
-	}{
-		{sample.Name, 200, profile(name, "active", ""), "confirmed confirmed confirmed", 0.95, "is active"},
-		{"First Sample Ltd", 200, profile(name, "active", ""), "confirmed confirmed confirmed", 0.85, "former name"},
-		{"Sample 90000002 Ltd", 200, profile(name, "active", ""), "confirmed confirmed contradicted", 0.3, "different name"},
-		{sample.Name, 200, profile(name, "dissolved", ""), "confirmed contradicted confirmed", 0.1, "dissolved"},
-		{sample.Name, 200, profile(name, "administration", ""), "confirmed contradicted confirmed", 0.4, "insolvency"},
-		{sample.Name, 200, profile(name, "active", "active-proposal-to-strike-off"), "confirmed contradicted confirmed", 0.4, "strike"},
-		{sample.Name, 200, profile(name, "active", "transferred-from-uk"), "confirmed not_covered confirmed", 0.5, "no status"},
-		{sample.Name, 200, profile(name, "", ""), "confirmed not_covered confirmed", 0.5, "no status"},
-		{sample.Name, 404, `{}`, "not_found not_run not_run", 0.1, "no company"},
+	for name, want := range map[string]string{
+		"company_name":   profile("SAMPLE 90000001 LIMITED", "active", ""),
+		"company_owners": people(0, 1, controller("Ms Ada Ngozi Okafor", "")).body,
+		"lei_name":       `{"data":` + leiRecord(sampleLEI, "ACTIVE", "ISSUED") + `}`,
+		"vat_valid":      `{"countryCode":"XI","vatNumber":"090000001","valid":true,"name":"---"}`,
 	} {
-		config, _ := registry(t, c.status, c.body)
-		company := sample
-		company.Name = c.claimed
-		got, business := assess(t, newRole(t, config), onboarding.CanVerify, company)
-		assert.Equal(t, c.want, got, c.why)
-		assert.InDelta(t, c.confidence, business.Confidence, 0, c.why)
-		assert.Contains(t, business.Explanation, c.why)
+		kept, err := task.Files.Get(t.Context(), v.byName[name].Evidence[0].File)
+		require.NoError(t, err)
+		assert.Equal(t, want, string(kept))
 	}
-}
 
-func TestFindingsShowBothSidesAndTheSandbox(t *testing.T) {
-	config, _ := registry(t, 200, profile("OTHER LTD", "active", ""))
-	for _, config.Sandbox = range []bool{true, false} {
-		_, business := assess(t, newRole(t, config), onboarding.CanVerify, sample)
-		assert.Equal(t, onboarding.Finding{
-			Name: "company_name", Outcome: "contradicted", Source: "companies_house", Sandbox: config.Sandbox,
-			Claimed: sample.Name, Found: "OTHER LTD", Detail: "The company with this number has a different name.",
-		}, business.Checks[2])
-	}
+	task.Files = &files{err: errors.New("the disk is full")}
+	_, err := w.role(t).Skills[onboarding.CanVerify](t.Context(), task)
+	assert.ErrorContains(t, err, "the disk is full", "there is no verdict without its evidence")
 }
 
 func TestWhatCannotBeCheckedGoesToAPersonWithoutACall(t *testing.T) {
-	config, calls := registry(t, 200, profile(sample.Name, "active", ""))
-	configured, bare := newRole(t, config), newRole(t, verification.CompaniesHouse{URL: config.URL})
-	assert.Nil(t, bare.Breakers)
+	w := newWorld(t)
+	configured, bare := w.role(t), newRole(t, verification.Config{CompaniesHouse: verification.CompaniesHouse{URL: w.config.CompaniesHouse.URL}})
+	assert.Empty(t, bare.Breakers())
+	assert.Empty(t, bare.Probes)
 	for _, c := range []struct {
-		role                              agents.Role
-		skill, country, number, want, why string
+		role             agents.Role
+		company          onboarding.Company
+		check, want, why string
 	}{
-		{configured, onboarding.CanVerify, "US", "90000001", "not_covered", "no registry"},
-		{configured, onboarding.CanVerify, "", "90000001", "not_run", "no country"},
-		{configured, onboarding.CanVerify, "GB", "", "not_run", "no registration number"},
-		{configured, onboarding.CanVerify, "GB", "../1?a#b", "not_run", "not in the form"},
-		{bare, onboarding.CanVerify, "GB", "90000001", "not_run", "verification.companies_house.api_key"},
-		{configured, onboarding.CanVerifyOffline, "GB", "90000001", "unavailable", "could not be reached"},
-		{bare, onboarding.CanVerifyOffline, "US", "", "not_covered", "no registry"},
+		{configured, onboarding.Company{Country: "US", RegistrationNumber: "90000001"}, "company_exists", "not_covered", "no register"},
+		{configured, onboarding.Company{RegistrationNumber: "90000001"}, "company_exists", "not_run", "no country"},
+		{configured, onboarding.Company{Country: "GB"}, "company_exists", "not_run", "no registration number"},
+		{configured, onboarding.Company{Country: "GB", RegistrationNumber: "../1?a#b"}, "company_exists", "not_run", "not in the form"},
+		{configured, onboarding.Company{LEI: "!SAMPLE0000,90000001"}, "lei_exists", "not_run", "20 letters"},
+		{configured, onboarding.Company{VATNumber: "GB123456789"}, "vat_valid", "not_covered", "EU states"},
+		{configured, onboarding.Company{Country: "NO", VATNumber: "123456789"}, "vat_valid", "not_covered", "EU states"},
+		{bare, sample, "company_exists", "not_run", "verification.companies_house.api_key"},
+		{bare, onboarding.Company{LEI: sampleLEI}, "lei_exists", "not_run", "verification.gleif.url"},
+		{bare, onboarding.Company{VATNumber: "DE123456789"}, "vat_valid", "not_run", "verification.vies.url"},
 	} {
-		got, business := assess(t, c.role, c.skill, onboarding.Company{Name: sample.Name, Country: c.country, RegistrationNumber: c.number})
-		assert.Equal(t, c.want+" "+c.want+" "+c.want, got, c.why)
-		assert.Less(t, business.Confidence, 0.8)
-		assert.Contains(t, business.Checks[0].Detail, c.why)
+		v := verify(t, c.role, onboarding.Application{Company: c.company})
+		assert.Equal(t, c.want, outcomes(v.Result, c.check), c.why)
+		assert.Equal(t, 0.5, v.Confidence)
+		assert.Contains(t, v.byName[c.check].Detail, c.why)
+		assert.Contains(t, v.Business.Explanation, "against its documents")
 	}
-	assert.Zero(t, calls.Load())
+	assert.Empty(t, w.called(""))
 }
 
-func TestAFaultIsAnErrorAndNeverAVerdict(t *testing.T) {
+func TestAFaultIsNeverAVerdictAndLosesNoOtherAnswer(t *testing.T) {
+	viesError := func(code string) string {
+		return fmt.Sprintf(`{"actionSucceed":false,"errorWrappers":[{"error":%q}]}`, code)
+	}
+	checkOf := map[string]string{profilePath: "company_exists", officers: "contact_officer", controllers: "company_owners", leiPath: "lei_exists", vatPath: "vat_valid"}
 	for _, c := range []struct {
-		status     int
-		body, code string
-		permanent  bool
+		path  string
+		reply canned
+		// code is the failure of an ordinary attempt. Without one, the attempt reports the registry as unavailable.
+		code, why string
 	}{
-		{502, "", "registry_unavailable", false},
-		{200, "<html>Back soon</html>", "registry_bad_reply", false},
-		{200, `{}`, "registry_bad_reply", false},
-		{200, `{"company_number":"90000002","company_name":"Sample 90000001 Ltd","company_status":"active"}`, "registry_bad_reply", false},
-		{401, "", "registry_credentials", true},
-		{403, "", "registry_credentials", true},
-		{400, "", "registry_refused", true},
+		{profilePath, canned{502, ""}, "registry_unavailable", "502"},
+		{profilePath, canned{200, "<html>Back soon</html>"}, "registry_bad_reply", "profile"},
+		{profilePath, canned{200, `{"company_number":"90000002","company_name":"Sample 90000001 Ltd"}`}, "registry_bad_reply", "profile"},
+		{profilePath, canned{401, ""}, "registry_credentials permanent", "api_key"},
+		{profilePath, canned{400, ""}, "registry_refused permanent", "companies_house.url"},
+		{officers, canned{500, ""}, "registry_unavailable", "500"},
+		{controllers, canned{200, "{}"}, "registry_bad_reply", "page"},
+		{leiPath, canned{503, ""}, "registry_unavailable", "503"},
+		{leiPath, canned{200, "{}"}, "registry_bad_reply", "list"},
+		{leiPath, canned{404, ""}, "", "gleif.url"},
+		{vatPath, canned{200, viesError("MS_UNAVAILABLE")}, "registry_unavailable", "MS_UNAVAILABLE"},
+		{vatPath, canned{400, viesError("GLOBAL_MAX_CONCURRENT_REQ_TIME")}, "registry_unavailable", "GLOBAL_MAX"},
+		{vatPath, canned{500, viesError("TIMEOUT")}, "registry_unavailable", "500"},
+		{vatPath, canned{200, `{"countryCode":"XI","vatNumber":"090000001"}`}, "registry_bad_reply", "verdict"},
+		{vatPath, canned{200, `{"countryCode":"XI","vatNumber":"1","valid":false}`}, "registry_bad_reply", "verdict"},
+		{vatPath, canned{200, viesError("IP_BLOCKED")}, "", "IP_BLOCKED"},
+		{vatPath, canned{400, viesError("INVALID_REQUESTER_INFO")}, "", "requester_vat_number"},
 	} {
-		config, _ := registry(t, c.status, c.body)
-		result, err := verify(t, newRole(t, config), onboarding.CanVerify, sample)
-		var failure *agents.Error
-		require.ErrorAs(t, err, &failure)
-		assert.Zero(t, result)
-		assert.Equal(t, c.code, failure.Code)
-		assert.Equal(t, c.permanent, failure.Permanent, c.code)
-		assert.Equal(t, c.permanent, strings.Contains(err.Error(), "api_key"), err)
-		assert.NotContains(t, err.Error(), "sample-key")
+		w := newWorld(t).reply(c.path, c.reply)
+		role, task := w.role(t), taskFor(t, everything(90000001))
+		_, err := role.Skills[onboarding.CanVerify](t.Context(), task)
+		var code string
+		if failure, ok := errors.AsType[*agents.Error](err); ok {
+			code = failure.Code + map[bool]string{true: " permanent"}[failure.Permanent]
+		}
+		assert.Equal(t, c.code, code, c.why)
+
+		v := run(t, role, onboarding.CanVerifyOffline, task)
+		assert.Equal(t, 0.5, v.Confidence, c.why)
+		assert.NotRegexp(t, "contradicted|not_found", outcomes(v.Result, ""))
+		assert.Contains(t, v.byName[checkOf[c.path]].Detail, c.why)
+		assert.NotContains(t, string(v.Delta), "sample-key")
+		for path, name := range checkOf {
+			if path == c.path {
+				assert.Equal(t, "unavailable", outcomes(v.Result, name), c.why)
+			} else if c.path != profilePath || !strings.HasPrefix(path, profilePath) {
+				assert.Equal(t, "confirmed", outcomes(v.Result, name), "%s with %s", name, c.why)
+			}
+		}
+
+		w.mend(c.path)
+		assert.Equal(t, 0.95, run(t, role, onboarding.CanVerify, task).Confidence, "a failure is not remembered")
+		assert.Len(t, w.called(""), 5+2, "only the request that failed is repeated")
 	}
 }
 
-func TestAnOutageOpensTheBreaker(t *testing.T) {
-	config, calls := registry(t, 502, "")
-	role := newRole(t, config)
-	var err error
-	for range 6 {
-		_, err = verify(t, role, onboarding.CanVerify, sample)
+func TestOnlyTheBreakerOfCompaniesHouseHoldsUpVerification(t *testing.T) {
+	for i, path := range []string{profilePath, leiPath, vatPath} {
+		w := newWorld(t).reply(path, canned{502, ""})
+		role, task := w.role(t), taskFor(t, everything(90000001))
+		var err error
+		for range 6 {
+			_, err = role.Skills[onboarding.CanVerify](t.Context(), task)
+		}
+		_, deferred := errors.AsType[*guard.Deferral](err)
+		assert.Equal(t, path == profilePath, deferred, path)
+		assert.Equal(t, deferred, err != nil)
+		assert.Equal(t, "open", role.Breakers()[i].State)
+		assert.Equal(t, 0.5, run(t, role, onboarding.CanVerifyOffline, task).Confidence)
+		assert.Len(t, w.called(path), 5)
 	}
-	var deferral *guard.Deferral
-	require.ErrorAs(t, err, &deferral)
-	assert.EqualValues(t, 5, calls.Load())
-	assert.Equal(t, "open", role.Breakers()[0].State)
 }
 
-func TestABadURLIsRefusedAtStart(t *testing.T) {
+func TestProbesAskEachTimeAndSayWhatToMend(t *testing.T) {
+	w := newWorld(t).reply("/company/00000000", canned{404, ""})
+	probes := w.role(t).Probes
+	require.Len(t, probes, 3)
+	for i, c := range [][2]string{{"/company/00000000", "api_key"}, {leiPath, "gleif.url"}, {"/check-status", "vies.url"}} {
+		assert.NoError(t, probes[i].Run(t.Context()))
+		w.reply(c[0], canned{403, ""})
+		assert.ErrorContains(t, probes[i].Run(t.Context()), c[1])
+	}
+}
+
+func TestABadSettingIsRefusedAtStart(t *testing.T) {
 	for _, url := range []string{"registry.example", "ftp://registry.example", "https://", "https://registry.example?key=1"} {
 		_, err := verification.New(verification.Config{CompaniesHouse: verification.CompaniesHouse{URL: url, APIKey: "k"}})
 		assert.ErrorContains(t, err, "companies_house.url", url)
+	}
+	for setting, config := range map[string]verification.Config{
+		"gleif.url":                 {GLEIF: verification.GLEIF{URL: "on"}},
+		"gleif.batch_window":        {GLEIF: verification.GLEIF{BatchWindow: time.Minute}},
+		"vies.requester_vat_number": {VIES: verification.VIES{URL: "https://vies.example", RequesterVATNumber: "123456789"}},
+		"cache.lifetime":            {Cache: verification.Cache{Lifetime: time.Second}},
+		"cache.megabytes":           {Cache: verification.Cache{Megabytes: -1}},
+	} {
+		_, err := verification.New(config)
+		assert.ErrorContains(t, err, "verification."+setting)
 	}
 }

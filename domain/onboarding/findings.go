@@ -1,12 +1,17 @@
 package onboarding
 
-import "github.com/usher-onboarding/usher/domain/message"
+import (
+	"time"
+
+	"github.com/usher-onboarding/usher/domain/message"
+)
 
 // Findings is what Verification writes.
 type Findings struct {
 	// Business is the confidence that the company exists and is the one described.
 	Business *Assessment `json:"business,omitempty"`
-	// Identity is the confidence that the identity documents are in order and are the contact's.
+	// Identity is the confidence that the identity documents are in order and are those of the people named.
+	// It is nil when there are none.
 	Identity  *Assessment `json:"identity,omitempty"`
 	Sanctions *Screening  `json:"sanctions,omitempty"`
 	// Rechecks holds, by step, the latest re-check of the input of a step that failed.
@@ -27,7 +32,21 @@ type Finding struct {
 	// Source names who was asked, such as "companies_house".
 	Source  string `json:"source,omitempty"`
 	Sandbox bool   `json:"sandbox,omitzero"`
-	Claimed string `json:"claimed,omitempty"`
-	Found   string `json:"found,omitempty"`
-	Detail  string `json:"detail"`
+	// Document is the id of the attached file that was checked.
+	Document string `json:"document_id,omitempty"`
+	Claimed  string `json:"claimed,omitempty"`
+	Found    string `json:"found,omitempty"`
+	Detail   string `json:"detail"`
+	// Allows is the most confidence that this check allows. It is zero when the check has no bearing on it.
+	Allows   float64    `json:"allows,omitzero"`
+	Evidence []Evidence `json:"evidence,omitempty"`
+}
+
+// Evidence names a registry's reply that a finding relies on.
+type Evidence struct {
+	// File is the id of the sealed file that holds the reply's body. A reply with no body has none.
+	File      string    `json:"file,omitempty"`
+	Request   string    `json:"request"`
+	Status    int       `json:"status"`
+	FetchedAt time.Time `json:"fetched_at"`
 }
