@@ -148,7 +148,7 @@ func TestARepeatedWelcomeKeepsItsMessageID(t *testing.T) {
 	require.NoError(t, r.box.SetFault(sandbox.ServiceSMTP, sandbox.Fault{Status: 451, Count: 1, AfterActing: true}))
 	assert.False(t, r.fail(onboarding.CanWelcome).Permanent)
 	id := r.sent(onboarding.CanWelcome).MessageID
-	assert.Regexp(t, `^<[0-9a-f]{32}@vendor\.example>$`, id)
+	assert.Regexp(t, `^<wf-1\.welcome\.[0-9a-f]{12}@vendor\.example>$`, id)
 	assert.Equal(t, id, r.box.Mail()[0].MessageID)
 	r.workflow = "wf-2"
 	assert.NotEqual(t, id, r.sent(onboarding.CanWelcome).MessageID)

@@ -108,7 +108,7 @@ func (a *agent) messageID(kind, workflowID, occasion string) string {
 		}
 	}
 	sum := sha256.Sum256([]byte(kind + "\x00" + workflowID + "\x00" + occasion))
-	return fmt.Sprintf("%x@%s", sum[:16], domain)
+	return fmt.Sprintf("%s.%s.%x@%s", workflowID, kind, sum[:6], domain)
 }
 
 // oneLine turns each run of spaces and control characters into one space.
