@@ -8,6 +8,7 @@ import (
 
 	"github.com/usher-onboarding/usher/agents"
 	"github.com/usher-onboarding/usher/agents/verification/internal/registry"
+	"github.com/usher-onboarding/usher/agents/verification/sanctions"
 	"github.com/usher-onboarding/usher/domain/message"
 )
 
@@ -17,12 +18,13 @@ const (
 	maxCacheMegabytes = 2000
 )
 
-// Config holds the registries that Verification may ask. With none, it reports its checks as not run.
+// Config holds the registries and lists that Verification may use. With none, it reports its checks as not run.
 type Config struct {
-	CompaniesHouse CompaniesHouse `yaml:"companies_house"`
-	GLEIF          GLEIF          `yaml:"gleif"`
-	VIES           VIES           `yaml:"vies"`
-	Cache          Cache          `yaml:"cache"`
+	CompaniesHouse CompaniesHouse   `yaml:"companies_house"`
+	GLEIF          GLEIF            `yaml:"gleif"`
+	VIES           VIES             `yaml:"vies"`
+	Cache          Cache            `yaml:"cache"`
+	Sanctions      sanctions.Config `yaml:"sanctions"`
 }
 
 // CompaniesHouse configures the registry of GB companies. It is in use once APIKey is set.

@@ -9,12 +9,14 @@ import (
 	"time"
 
 	"github.com/usher-onboarding/usher/agents"
+	"github.com/usher-onboarding/usher/agents/verification/sanctions"
 	"github.com/usher-onboarding/usher/domain/message"
 	"github.com/usher-onboarding/usher/domain/onboarding"
 )
 
 type verifier struct {
 	registries registries
+	screener   *sanctions.Screener
 }
 
 // New returns the Verification role.
@@ -24,11 +26,15 @@ func New(config Config) (agents.Role, error) {
 	if v.registries, err = newRegistries(config); err != nil {
 		return agents.Role{}, err
 	}
+	if v.screener, err = sanctions.New(config.Sanctions); err != nil {
+		return agents.Role{}, err
+	}
 	return agents.Role{
-		Name: onboarding.RoleVerification, Breakers: v.registries.breakerStates, Probes: v.registries.probes,
+		Name: onboarding.RoleVerification, Breakers: v.registries.breakerStates, Probes: append(v.registries.probes, v.screener.Probes()...),
 		Skills: map[string]agents.Skill{
 			onboarding.CanVerify:        func(ctx context.Context, task agents.Task) (agents.Result, error) { return v.verify(ctx, task, false) },
 			onboarding.CanVerifyOffline: func(ctx context.Context, task agents.Task) (agents.Result, error) { return v.verify(ctx, task, true) },
+			onboarding.CanScreen:        v.screen,
 			onboarding.CanRecheck:       recheck,
 		},
 	}, nil
@@ -50,10 +56,14 @@ func (v *verifier) verify(ctx context.Context, task agents.Task, lastResort bool
 	if err := said.obstacle(lastResort); err != nil {
 		return agents.Result{}, err
 	}
+	screening, err := v.screening(ctx, task, record.Application)
+	if err != nil {
+		return agents.Result{}, err
+	}
 	if err := said.keep(ctx, task.Files); err != nil {
 		return agents.Result{}, err
 	}
-	return report(onboarding.Findings{Business: business(record, files, said), Identity: identity(papers, record, said, today)})
+	return report(onboarding.Findings{Business: business(record, files, said), Identity: identity(papers, record, said, today), Sanctions: &screening})
 }
 
 func readState(task agents.Task) (onboarding.State, error) {
@@ -75,5 +85,6 @@ func report(f onboarding.Findings) (agents.Result, error) {
 		result.Confidence, result.Scores["identity"] = min(result.Confidence, f.Identity.Confidence), f.Identity.Confidence
 		result.Checks = append(result.Checks, clearChecks(f.Identity.Checks)...)
 	}
+	result.Checks, result.Flags = append(result.Checks, f.Sanctions.Checks()...), f.Sanctions.Flags()
 	return result, err
 }
