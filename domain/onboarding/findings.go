@@ -1,8 +1,12 @@
 package onboarding
 
 import (
+	"slices"
 	"time"
 
+	jsonv2 "github.com/go-json-experiment/json"
+
+	"github.com/usher-onboarding/usher/domain"
 	"github.com/usher-onboarding/usher/domain/message"
 )
 
@@ -49,4 +53,18 @@ type Evidence struct {
 	Request   string    `json:"request"`
 	Status    int       `json:"status"`
 	FetchedAt time.Time `json:"fetched_at"`
+}
+
+// NamesEvidence reports whether a finding in a state, or in a delta, relies on the file.
+func NamesEvidence(state domain.State, file string) bool {
+	var findings Findings
+	_ = jsonv2.Unmarshal(state.At("verification"), &findings) // most deltas have none
+	for _, a := range []*Assessment{findings.Business, findings.Identity} {
+		if a != nil && slices.ContainsFunc(a.Checks, func(f Finding) bool {
+			return slices.ContainsFunc(f.Evidence, func(e Evidence) bool { return e.File == file })
+		}) {
+			return true
+		}
+	}
+	return false
 }
