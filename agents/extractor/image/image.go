@@ -25,6 +25,8 @@ const (
 	longWait = 2 * time.Second
 	// sharedBytes is the memory for the decoded pictures of all tasks. A picture that needs more is read alone.
 	sharedBytes = 128 << 20
+	// maxPassedOnPixels bounds a page that tesseract decodes, and then reads at its full size: A4 at 600 dpi fits.
+	maxPassedOnPixels = 40_000_000
 )
 
 // memory is shared by every extractor in the process.
@@ -102,7 +104,7 @@ func (e extractor) read(ctx context.Context, p picture) (document.Page, error) {
 	if err == nil {
 		return e.engine.Page(ctx, gray)
 	}
-	if p.tiff == nil {
+	if p.tiff == nil || p.pixels() > maxPassedOnPixels {
 		return document.Page{}, damaged(err)
 	}
 	// Tesseract knows more of TIFF's encodings: two-dimensional fax, JPEG, CMYK.

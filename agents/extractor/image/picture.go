@@ -13,6 +13,7 @@ import (
 	"slices"
 
 	"golang.org/x/image/bmp"
+	"golang.org/x/image/tiff"
 	"golang.org/x/image/webp"
 
 	"github.com/usher-onboarding/usher/agents"
@@ -80,6 +81,8 @@ func headers(data []byte) ([]picture, error) {
 		p.bytesPerPixel = 2 // an interlaced one is copied
 	case has(0, "BM"):
 		p, err = header(data, bmp.DecodeConfig, bmp.Decode)
+	case has(8, "WEBPVP8X") && has(30, "ANIM"):
+		return nil, unsupported("an animation cannot be read: send a still picture")
 	case has(0, "RIFF") && has(8, "WEBP"):
 		p, err = header(data, webp.DecodeConfig, webp.Decode)
 		p.bytesPerPixel *= 1.5
@@ -171,8 +174,7 @@ func unsupported(advice string) error {
 }
 
 func damaged(cause error) error {
-	var rare jpeg.UnsupportedError
-	if errors.As(cause, &rare) || errors.Is(cause, bmp.ErrUnsupported) {
+	if errors.As(cause, new(jpeg.UnsupportedError)) || errors.As(cause, new(tiff.UnsupportedError)) || errors.Is(cause, bmp.ErrUnsupported) {
 		return unsupported(fmt.Sprintf("the picture has a rare encoding (%v): save it again as an ordinary JPEG or PNG", cause))
 	}
 	return agents.Permanent(document.FaultDamaged, fmt.Errorf("the picture is damaged or cut short (%w): send it again", cause))

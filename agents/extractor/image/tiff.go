@@ -21,11 +21,14 @@ const (
 	tagWidth           = 256
 	tagHeight          = 257
 	tagBitsPerSample   = 258
+	tagCompression     = 259
+	tagFillOrder       = 266
 	tagOrientation     = 274
 	tagSamplesPerPixel = 277
 	tagRowsPerStrip    = 278
 	tagXResolution     = 282
 	tagYResolution     = 283
+	tagPlanes          = 284
 )
 
 const (
@@ -98,7 +101,14 @@ func tiffPicture(page *tiffPage, tags map[uint16]uint32) picture {
 	size += 2 * strip * samples * float64(max(1, tags[tagBitsPerSample])) / 8
 	return picture{
 		width: int(tags[tagWidth]), height: int(tags[tagHeight]), bytesPerPixel: size, orientation: tags[tagOrientation], tiff: page,
-		decode: func() (image.Image, error) { return tiff.Decode(io.NewSectionReader(page, 0, int64(len(page.file)))) },
+		decode: func() (image.Image, error) {
+			// The decoder ignores these two tags, and would return noise.
+			fax := tags[tagCompression] == 3 || tags[tagCompression] == 4
+			if tags[tagFillOrder] == 2 && !fax || tags[tagPlanes] == 2 && samples > 1 {
+				return nil, tiff.UnsupportedError("reversed bits or separate colour planes")
+			}
+			return tiff.Decode(io.NewSectionReader(page, 0, int64(len(page.file))))
+		},
 	}
 }
 

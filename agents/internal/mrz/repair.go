@@ -26,7 +26,7 @@ const (
 // maxChoices bounds the other readings that are tried, since enough tries would satisfy any check digit by chance.
 const maxChoices = 8
 
-// twins holds each digit followed by a letter that looks like it.
+// twins holds each digit followed by a letter that looks like it, the closest pairs first.
 const twins = "0O0D0Q1I2Z5S6G8B"
 
 // Repair returns the likeliest zone for what a picture shows. Each position takes a character that its field
@@ -93,7 +93,7 @@ func (p plan) weigh(seen []Cell) []Cell {
 		for at := range len(twins) {
 			read, meant := twins[at], twins[at^1]
 			if strings.IndexByte(set, read) < 0 && strings.IndexByte(set, meant) >= 0 {
-				*costs[i].of(meant) = min(*costs[i].of(meant), *seen[i].of(read)+twin)
+				*costs[i].of(meant) = min(*costs[i].of(meant), *seen[i].of(read)+twin+float32(at)/100)
 			}
 		}
 		if set == Alphabet {

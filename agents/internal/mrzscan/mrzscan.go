@@ -133,8 +133,18 @@ func spell(lines []line) (Zone, bool) {
 		zone.Confidence += max(0, 1-l.cost) / float64(len(lines))
 	}
 	var err error
-	if zone.Lines, err = mrz.Repair(cells); err != nil || !strings.Contains(strings.Join(zone.Lines, ""), "<<") {
+	if zone.Lines, err = mrz.Repair(cells); err != nil || !plausible(zone.Lines) {
 		return Zone{}, false
 	}
 	return zone, true
+}
+
+// plausible tells a zone, even a forged or misread one, from other typed lines that have the shape of one.
+func plausible(lines []string) bool {
+	zone, err := mrz.Parse(lines)
+	if err != nil || zone.DocumentNumber == "" || zone.Surname == "" {
+		return false
+	}
+	const documentCodes = "ACIPV"
+	return len(zone.Failed) == 0 || strings.IndexByte(documentCodes, lines[0][0]) >= 0
 }

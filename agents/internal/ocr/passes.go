@@ -18,6 +18,8 @@ const (
 	fairConfidence = 0.7
 	// garbledConfidence is the mean below which a page may be the wrong way up.
 	garbledConfidence = 0.55
+	// lettersPerSlip marks a page as clean, and not worth another pass, if fewer than one in so many is in doubt.
+	lettersPerSlip = 150
 	// rereadLetters is how many letters may be read again over all later passes: a few seconds of work.
 	rereadLetters = 2500
 	// rereadPixels bounds those passes in the same way for a full page.
@@ -140,7 +142,7 @@ func (e *Engine) finish(ctx context.Context, s sheet) (document.Page, error) {
 	if !s.narrow {
 		passes = min(passes, rereadPixels/len(s.picture.Pix))
 	}
-	if trouble := doubtful.letters(0) - doubtful.letters(fairConfidence) + passedOver; 50*trouble <= s.first.words().letters(0) {
+	if trouble := doubtful.letters(0) - doubtful.letters(fairConfidence) + passedOver; lettersPerSlip*trouble <= s.first.words().letters(0) {
 		passes = 0
 	}
 	var later []reading

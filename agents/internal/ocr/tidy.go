@@ -116,14 +116,14 @@ func invertBanners(g *image.Gray) {
 		raster.Invert(inside, inside.Rect)
 		letters, others := 0, 0
 		core := raster.Crop(inside, inside.Rect.Inset(letterPixels/6))
-		for _, light := range raster.Marks(core, raster.Threshold(core)) {
-			if light.In(core.Rect.Inset(1)) && light.Dy() <= 5*letterPixels {
+		for _, light := range raster.Marks(inside, raster.Threshold(core)) {
+			if light.In(inside.Rect.Inset(1)) && light.Dy() <= 5*letterPixels {
 				letters += light.Pixels
 			} else {
 				others += light.Pixels
 			}
 		}
-		if letters > 2*others && letters > letterPixels*letterPixels/2 {
+		if letters > others && letters > letterPixels*letterPixels/2 {
 			raster.Invert(g, m.Rectangle)
 		}
 	}

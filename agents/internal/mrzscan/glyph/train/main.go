@@ -1,9 +1,11 @@
 // Command train makes the glyph package's weights from lines that it draws and wears down. It sees no real document.
 // The first font is drawn most. The others keep the network from relying on one cut of the typeface.
 //
-// The weights were made with Debian's fonts-ocr-b, fonts-dejavu-core and fonts-liberation, in about five minutes:
+// The weights take about seven minutes to make, from Debian's fonts-ocr-b, fonts-dejavu-core and fonts-liberation,
+// and the Go Mono that golang.org/x/image holds:
 //
-//	go run ./train OCRB.otf DejaVuSansMono.ttf LiberationMono-Regular.ttf LiberationSans-Regular.ttf > new.bin
+//	go run ./train OCRB.otf DejaVuSansMono.ttf LiberationMono-Regular.ttf LiberationSans-Regular.ttf \
+//		Go-Mono.ttf > new.bin
 //	mv new.bin weights.bin
 package main
 
@@ -19,7 +21,7 @@ import (
 )
 
 const (
-	rounds          = 600
+	rounds          = 800
 	samplesPerRound = 3000
 	peakRate        = 0.004
 	// smoothing is the share of each answer that is spread over all classes, so that the network is never certain.

@@ -77,7 +77,7 @@ func (p press) between(low, high float64) float64 { return low + (high-low)*p.ra
 // samples prints one line, and returns windows on its characters and between them.
 func (p press) samples() []sample {
 	face, pitch := p.faces[0], p.between(0.88, 1.1)*drawnHeight
-	if p.random.IntN(4) == 0 {
+	if p.random.IntN(10) < 3 {
 		face, pitch = p.faces[p.random.IntN(len(p.faces))], p.between(0.8, 1.15)*drawnHeight
 	}
 	line := raster.New(int(pitch*(lineLength+1)), linePixels)
@@ -128,6 +128,9 @@ func (p press) soil(line *image.Gray) *image.Gray {
 	for range p.random.IntN(3) * p.random.IntN(8) {
 		level, swing, length, shade := p.between(0, linePixels), p.between(0, 60), p.between(8, 80), uint8(p.between(130, 240))
 		thickness := 1 + p.random.IntN(5)
+		if p.random.IntN(12) == 0 {
+			shade /= 3 // a stamp or a pen
+		}
 		for x := range line.Rect.Dx() {
 			top := int(level + swing*math.Sin(float64(x)/length+level))
 			for y := max(0, top); y < min(linePixels, top+thickness); y++ {
