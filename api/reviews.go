@@ -52,7 +52,10 @@ func (s *server) listReviews(ctx context.Context, in *Filtered) (*reply[projecti
 	if errors.Is(err, domain.ErrNotFound) {
 		err = nil // a filter that matches nothing
 	}
-	return answer(projections.ReviewsOf(c, in.paging()), err)
+	if err != nil {
+		return nil, err
+	}
+	return answer(s.Views.CaseReviews(ctx, c, in.paging()))
 }
 
 func (s *server) decideReview(ctx context.Context, in *command) (*reply[projections.Onboarding], error) {

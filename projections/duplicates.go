@@ -74,7 +74,7 @@ func (c clientRow) comparesWith(other clientRow) bool {
 // likeliest keeps the best of what was found for each client.
 func likeliest(found []onboarding.Duplicate) (best []onboarding.Duplicate) {
 	slices.SortStableFunc(found, func(a, b onboarding.Duplicate) int {
-		return cmp.Compare(identity.Strength(a.Reasons[0]), identity.Strength(b.Reasons[0]))
+		return cmp.Or(cmp.Compare(identity.Strength(a.Reasons[0]), identity.Strength(b.Reasons[0])), len(b.Reasons)-len(a.Reasons))
 	})
 	for _, d := range found {
 		if len(best) < maxDuplicates && !slices.ContainsFunc(best, func(known onboarding.Duplicate) bool { return known.Client == d.Client }) {

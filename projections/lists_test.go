@@ -176,7 +176,7 @@ func testAwkwardText(r *rig) {
 func testUnreadableRecord(r *rig) {
 	r.start("w1", "One Ltd")
 	r.start("w2", "Two Ltd")
-	table := opened(r.T, r.logTable)
+	table := opened(r.TB, r.logTable)
 	setActor := func(actor string) {
 		must(table.Writer.ExecContext(r.Context(), "UPDATE events SET actor = $1 WHERE stream = 'workflow-w1' AND version = 1", actor))(r)
 	}

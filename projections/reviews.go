@@ -7,8 +7,11 @@ import (
 	"strings"
 	"time"
 
+	jsonv2 "github.com/go-json-experiment/json"
+
 	"github.com/usher-onboarding/usher/domain"
 	"github.com/usher-onboarding/usher/domain/document"
+	"github.com/usher-onboarding/usher/domain/onboarding"
 	"github.com/usher-onboarding/usher/eventstore"
 	"github.com/usher-onboarding/usher/internal/sqldb"
 )
@@ -33,6 +36,16 @@ type Review struct {
 	// WaitingUntil is set while the client is being waited for. The review can be decided meanwhile.
 	WaitingUntil time.Time `json:"waiting_for_client_until,omitzero"`
 	OpenedAt     time.Time `json:"opened_at"`
+	// Client and Duplicates are the records to compare, on the review of a possible duplicate.
+	Client     *Client             `json:"client,omitempty"`
+	Duplicates []PossibleDuplicate `json:"duplicates,omitempty"`
+}
+
+// PossibleDuplicate is another client that may be the one under review.
+type PossibleDuplicate struct {
+	onboarding.Duplicate
+	// Record is missing while the views are being rebuilt.
+	Record *Client `json:"client,omitempty"`
 }
 
 // Cases reads a workflow as the log has it now.
@@ -89,10 +102,47 @@ func (v *Views) Reviews(ctx context.Context, cases Cases, p Paging) (Page[Review
 			return page, err
 		}
 		if review, open := reviewOf(c, domain.TaskID(id)); open {
+			if err := v.addRecords(ctx, c, &review); err != nil {
+				return page, err
+			}
 			page.Items = append(page.Items, review)
 		}
 	}
 	return page, nil
+}
+
+// CaseReviews is ReviewsOf, with the records of possible duplicates.
+func (v *Views) CaseReviews(ctx context.Context, c domain.Case, p Paging) (page Page[Review], err error) {
+	page = ReviewsOf(c, p)
+	for i := 0; i < len(page.Items) && err == nil; i++ {
+		err = v.addRecords(ctx, c, &page.Items[i])
+	}
+	return page, err
+}
+
+// addRecords takes the review's own record from its case, which does not lag.
+func (v *Views) addRecords(ctx context.Context, c domain.Case, review *Review) (err error) {
+	var own onboarding.Record
+	if !slices.Contains(review.Reasons, onboarding.ReasonPossibleDuplicate) || jsonv2.Unmarshal(c.State.At(intakeStep), &own) != nil {
+		return nil
+	}
+	record := func(id domain.ClientID) (*Client, error) {
+		client, err := v.client(ctx, id)
+		if errors.Is(err, domain.ErrNotFound) {
+			return nil, nil
+		}
+		return &client, err
+	}
+	if review.Client, err = record(c.Workflow.Start.Client); review.Client != nil {
+		row := clientRow{id: review.Client.ID, mergedInto: review.Client.LinkedTo, details: own}
+		review.Client.ClientSummary, review.Client.Application = row.summary(), own.Application
+	}
+	for i := 0; i < len(own.Duplicates) && err == nil; i++ {
+		other := PossibleDuplicate{Duplicate: own.Duplicates[i]}
+		other.Record, err = record(other.Client)
+		review.Duplicates = append(review.Duplicates, other)
+	}
+	return err
 }
 
 // Draft returns the file that came with a manual step, or domain.ErrNotFound.

@@ -18,7 +18,6 @@ import (
 	"github.com/usher-onboarding/usher/eventstore/sqlite"
 	"github.com/usher-onboarding/usher/internal/rulebook"
 	"github.com/usher-onboarding/usher/internal/sqldb"
-	"github.com/usher-onboarding/usher/internal/testservice"
 )
 
 var noon = time.Date(2030, 1, 1, 12, 0, 0, 0, time.UTC)
@@ -27,43 +26,45 @@ var noon = time.Date(2030, 1, 1, 12, 0, 0, 0, time.UTC)
 type backEnd struct {
 	log   func() (eventstore.Store, error)
 	keys  func() (eventstore.Keys, error)
-	views func(*eventstore.Journal) (*Views, error)
+	views func(*eventstore.Journal, ...Option) (*Views, error)
 	// logTable opens the log's table, to damage it.
 	logTable func() (*sqldb.DB, error)
 }
 
-func newSQLite(t *testing.T) backEnd {
+func newSQLite(t testing.TB) backEnd {
 	ctx, dir := t.Context(), t.TempDir()
 	log := filepath.Join(dir, "log.db")
 	return backEnd{
-		log:      func() (eventstore.Store, error) { return sqlite.OpenLog(ctx, log) },
-		keys:     func() (eventstore.Keys, error) { return sqlite.OpenKeys(ctx, filepath.Join(dir, "keys.db")) },
-		views:    func(j *eventstore.Journal) (*Views, error) { return OpenSQLite(ctx, filepath.Join(dir, "views.db"), j) },
+		log:  func() (eventstore.Store, error) { return sqlite.OpenLog(ctx, log) },
+		keys: func() (eventstore.Keys, error) { return sqlite.OpenKeys(ctx, filepath.Join(dir, "keys.db")) },
+		views: func(j *eventstore.Journal, opts ...Option) (*Views, error) {
+			return OpenSQLite(ctx, filepath.Join(dir, "views.db"), j, opts...)
+		},
 		logTable: func() (*sqldb.DB, error) { return sqldb.OpenSQLite(ctx, log, sqldb.Log) },
 	}
 }
 
-func newPostgres(t *testing.T, server *testservice.Postgres) backEnd {
-	ctx, url := t.Context(), server.NewDatabase(t)
+func newPostgres(t testing.TB, url string) backEnd {
+	ctx := t.Context()
 	return backEnd{
 		log:      func() (eventstore.Store, error) { return postgres.OpenLog(ctx, url) },
 		keys:     func() (eventstore.Keys, error) { return postgres.OpenKeys(ctx, url) },
-		views:    func(j *eventstore.Journal) (*Views, error) { return OpenPostgres(ctx, url, j) },
+		views:    func(j *eventstore.Journal, opts ...Option) (*Views, error) { return OpenPostgres(ctx, url, j, opts...) },
 		logTable: func() (*sqldb.DB, error) { return sqldb.OpenPostgres(ctx, url, sqldb.Log) },
 	}
 }
 
 // rig records histories as the commands would.
 type rig struct {
-	*testing.T
+	testing.TB
 	backEnd
 	journal *eventstore.Journal
 	rules   *domain.Rules
 	now     time.Time
 }
 
-func newRig(t *testing.T, b backEnd) *rig {
-	r := &rig{T: t, backEnd: b, now: noon}
+func newRig(t testing.TB, b backEnd) *rig {
+	r := &rig{TB: t, backEnd: b, now: noon}
 	r.journal = must(eventstore.NewJournal(t.Context(), opened(t, b.log), opened(t, b.keys), nil))(t)
 	r.rules = must(rulebook.Load("", ""))(t)
 	require.NoError(t, r.journal.Publish(t.Context(), r.rules, noon))
@@ -79,15 +80,15 @@ func must[T any](value T, err error) func(testing.TB) T {
 }
 
 // opened opens something, and closes it when the test ends.
-func opened[T any](t *testing.T, open func() (T, error)) T {
+func opened[T any](t testing.TB, open func() (T, error)) T {
 	t.Helper()
 	value := must(open())(t)
 	t.Cleanup(func() { require.NoError(t, any(value).(interface{ Close() error }).Close()) })
 	return value
 }
 
-func (r *rig) openViews() *Views {
-	return opened(r.T, func() (*Views, error) { return r.views(r.journal) })
+func (r *rig) openViews(opts ...Option) *Views {
+	return opened(r, func() (*Views, error) { return r.views(r.journal, opts...) })
 }
 
 // caughtUp opens the views and brings them to the log's end.
@@ -98,8 +99,8 @@ func (r *rig) caughtUp() *Views {
 }
 
 // running opens the views and runs them until the test ends.
-func (r *rig) running(log slog.Handler) *Views {
-	v := r.openViews()
+func (r *rig) running(log slog.Handler, opts ...Option) *Views {
+	v := r.openViews(opts...)
 	var wg sync.WaitGroup
 	wg.Go(func() { v.Run(r.Context(), slog.New(log)) })
 	r.Cleanup(wg.Wait)
@@ -144,11 +145,15 @@ func sampleDetails(path, company string) []byte {
 }
 
 func (r *rig) start(id domain.WorkflowID, company string) {
+	r.apply(id, sampleDetails("application", company))
+}
+
+func (r *rig) apply(id domain.WorkflowID, state []byte) {
 	require.NoError(r, r.journal.NewKey(r.Context(), id))
 	c := domain.NewCase(id, r.rules)
 	r.act(c, id.Stream(), must(c.Workflow.Begin(domain.StartWorkflow{
 		Client: domain.ClientID("c-" + id), Source: "enquiry", Priority: domain.PriorityEnquiry, Tier: "standard",
-		State: sampleDetails("application", company), At: r.now,
+		State: state, At: r.now,
 	}))(r))
 }
 

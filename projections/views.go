@@ -13,8 +13,8 @@ import (
 
 	"github.com/usher-onboarding/usher/domain"
 	"github.com/usher-onboarding/usher/eventstore"
-	"github.com/usher-onboarding/usher/internal/embedding/lexicon"
 	"github.com/usher-onboarding/usher/internal/sqldb"
+	"github.com/usher-onboarding/usher/projections/internal/vectors"
 )
 
 const (
@@ -34,7 +34,10 @@ type Views struct {
 	// elements is the database's function that makes a row, with the column value, of each string in a JSON array.
 	elements string
 	owners   owners
-	glossary *lexicon.Glossary
+	models
+	// vectors is nil in a database that cannot hold them, and noVectors says why.
+	vectors   vectors.Store
+	noVectors error
 
 	mu       sync.Mutex
 	position eventstore.Position
@@ -43,28 +46,53 @@ type Views struct {
 
 // OpenSQLite opens the views in a file, creating it if need be. Views that were built from another log, or from a
 // later state of this one, are emptied.
-func OpenSQLite(ctx context.Context, path string, journal *eventstore.Journal) (*Views, error) {
-	db, err := sqldb.OpenSQLite(ctx, path, sqldb.Views)
-	if err != nil {
-		return nil, fmt.Errorf("%w (the views can be rebuilt: it is safe to delete this file)", err)
-	}
-	return open(ctx, db, path, "json_each", journal)
-}
-
-// OpenPostgres is OpenSQLite for the database at a postgres:// URL. Any number of processes may run the same views.
-func OpenPostgres(ctx context.Context, url string, journal *eventstore.Journal) (*Views, error) {
-	db, err := sqldb.OpenPostgres(ctx, url, sqldb.Views)
+func OpenSQLite(ctx context.Context, path string, journal *eventstore.Journal, opts ...Option) (*Views, error) {
+	v, err := newViews(journal, opts)
 	if err != nil {
 		return nil, err
 	}
-	return open(ctx, db, "the views", "json_array_elements_text", journal)
+	if v.db, err = sqldb.OpenSQLite(ctx, path, sqldb.Views); err != nil {
+		return nil, fmt.Errorf("%w (the views can be rebuilt: it is safe to delete this file)", err)
+	}
+	v.elements, v.vectors = "json_each", vectors.SQLite{DB: v.db}
+	return v.opened(path, v.adopt(ctx))
 }
 
-func open(ctx context.Context, db *sqldb.DB, name, elements string, journal *eventstore.Journal) (*Views, error) {
-	v := &Views{db: db, journal: journal, elements: elements, hurry: make(chan struct{}, 1), moved: make(chan struct{})}
-	v.glossary, _ = lexicon.NewGlossary(nil)
-	if err := v.adopt(ctx); err != nil {
-		return nil, errors.Join(fmt.Errorf("open %s: %w", name, err), db.Close())
+// OpenPostgres is OpenSQLite for the database at a postgres:// URL. Any number of processes may run the same views.
+// Where pgvector cannot be had, interactions are searched by full text alone.
+func OpenPostgres(ctx context.Context, url string, journal *eventstore.Journal, opts ...Option) (*Views, error) {
+	v, err := newViews(journal, opts)
+	if err != nil {
+		return nil, err
+	}
+	if v.db, err = sqldb.OpenPostgres(ctx, url, sqldb.Views); err != nil {
+		return nil, err
+	}
+	v.elements = "json_array_elements_text"
+	switch store, err := vectors.OpenPostgres(ctx, v.db); {
+	case err == nil:
+		v.vectors = store
+	case errors.Is(err, vectors.ErrNoExtension):
+		v.noVectors = err
+	default:
+		return v.opened("the views", err)
+	}
+	return v.opened("the views", v.adopt(ctx))
+}
+
+func newViews(journal *eventstore.Journal, opts []Option) (*Views, error) {
+	var o options
+	for _, opt := range opts {
+		opt(&o)
+	}
+	m, err := o.memory.models()
+	return &Views{journal: journal, models: m, hurry: make(chan struct{}, 1), moved: make(chan struct{})}, err
+}
+
+// opened closes the views again if their opening has failed.
+func (v *Views) opened(name string, err error) (*Views, error) {
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("open %s: %w", name, err), v.db.Close())
 	}
 	return v, nil
 }
@@ -89,6 +117,7 @@ func (v *Views) adopt(ctx context.Context) error {
 	return nil
 }
 
+// tables leaves out the vectors, which go with their interactions.
 var tables = []string{"workflows", "reviews", "clients", "client_keys", "interactions", "agents", "audit", "dead_letters", "parked"}
 
 func (v *Views) empty(ctx context.Context) error {

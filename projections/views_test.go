@@ -14,19 +14,27 @@ import (
 )
 
 var suite = map[string]func(*rig){
-	"Onboardings":               testOnboardings,
-	"Clients":                   testClients,
-	"Reviews":                   testReviews,
-	"AgentsAndOpenWork":         testAgentsAndOpenWork,
-	"Audit":                     testAudit,
-	"DeadLetters":               testDeadLetters,
-	"HistoryAndReplay":          testHistoryAndReplay,
-	"Paging":                    testPaging,
-	"AwkwardText":               testAwkwardText,
-	"UnreadableRecord":          testUnreadableRecord,
-	"RebuildEqualsLive":         testRebuildEqualsLive,
-	"RunnersAndARebuildAtOnce":  testRunnersAndARebuildAtOnce,
-	"ViewsOfAnotherLogAreEmpty": testViewsOfAnotherLogAreEmptied,
+	"Onboardings":                 testOnboardings,
+	"Clients":                     testClients,
+	"Duplicates":                  testDuplicates,
+	"DuplicatesFollowCorrections": testDuplicatesFollowCorrections,
+	"DuplicatesAndLinks":          testDuplicatesAndLinks,
+	"Senders":                     testSenders,
+	"Interactions":                testInteractions,
+	"Search":                      testSearch,
+	"Relevant":                    testRelevant,
+	"EmbeddingServer":             testEmbeddingServer,
+	"Reviews":                     testReviews,
+	"AgentsAndOpenWork":           testAgentsAndOpenWork,
+	"Audit":                       testAudit,
+	"DeadLetters":                 testDeadLetters,
+	"HistoryAndReplay":            testHistoryAndReplay,
+	"Paging":                      testPaging,
+	"AwkwardText":                 testAwkwardText,
+	"UnreadableRecord":            testUnreadableRecord,
+	"RebuildEqualsLive":           testRebuildEqualsLive,
+	"RunnersAndARebuildAtOnce":    testRunnersAndARebuildAtOnce,
+	"ViewsOfAnotherLogAreEmpty":   testViewsOfAnotherLogAreEmptied,
 }
 
 func TestOnSQLite(t *testing.T) {
@@ -38,10 +46,11 @@ func TestOnSQLite(t *testing.T) {
 func TestOnPostgres(t *testing.T) {
 	server := testservice.StartPostgres(t)
 	for name, test := range suite {
-		t.Run(name, func(t *testing.T) { test(newRig(t, newPostgres(t, server))) })
+		t.Run(name, func(t *testing.T) { test(newRig(t, newPostgres(t, server.NewDatabase(t)))) })
 	}
+	t.Run("WithoutPgvector", func(t *testing.T) { testWithoutPgvector(t, server) })
 	t.Run("Restart", func(t *testing.T) {
-		r := newRig(t, newPostgres(t, server))
+		r := newRig(t, newPostgres(t, server.NewDatabase(t)))
 		v := r.running(slog.DiscardHandler)
 		r.start("w1", "One Ltd")
 		server.Restart(testservice.Immediate)
@@ -96,7 +105,7 @@ func testViewsOfAnotherLogAreEmptied(r *rig) {
 	require.Equal(r, want, r.contents(r.openViews(), MaxLimit), "the log's own views are kept")
 
 	// The other log has the same streams at the same positions.
-	other := newRig(r.T, newSQLite(r.T))
+	other := newRig(r.TB, newSQLite(r.TB))
 	other.views = r.views
 	other.start("w1", "Another Ltd")
 	v := other.openViews()

@@ -21,7 +21,7 @@ import (
 type Engine struct {
 	*Storage
 	Commands *commands.Service
-	// Duties run on the leading replica, each until its context ends. Set them before Run.
+	// Duties run on the leading replica, each until its context ends. Add to them before Run.
 	Duties []func(context.Context)
 
 	cfg      config.Config
@@ -78,6 +78,7 @@ func NewEngine(ctx context.Context, storage *Storage, cfg config.Config, rules d
 		DeadLetters: e.messages.deadLetters, Regions: e.messages.regions, Receivers: e.messages.receivers, Roster: e.outlets.roster(),
 		Probe: e.probe, HealthInterval: cfg.Agents.HealthInterval, MaxBacklog: cfg.MaxBacklog, Log: log,
 	})
+	e.Duties = append(e.Duties, func(term context.Context) { storage.Views.Embed(term, log) })
 	return e, nil
 }
 

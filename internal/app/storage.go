@@ -82,9 +82,9 @@ func OpenStorage(ctx context.Context, cfg config.Config, access Access) (*Storag
 	s := &Storage{Stores: *stores}
 	if s.Journal, err = eventstore.NewJournal(ctx, s.Log, s.Keys, s.Files); err == nil && access != Read {
 		if cfg.Database != "" {
-			s.Views, err = projections.OpenPostgres(ctx, cfg.Database, s.Journal)
+			s.Views, err = projections.OpenPostgres(ctx, cfg.Database, s.Journal, projections.WithMemory(cfg.Memory))
 		} else {
-			s.Views, err = projections.OpenSQLite(ctx, filepath.Join(cfg.Data, viewsFile), s.Journal)
+			s.Views, err = projections.OpenSQLite(ctx, filepath.Join(cfg.Data, viewsFile), s.Journal, projections.WithMemory(cfg.Memory))
 		}
 		err = keep(&s.closers, s.Views, err)
 	}

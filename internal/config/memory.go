@@ -1,4 +1,6 @@
 package config
 
+import "github.com/usher-onboarding/usher/projections"
+
 // Memory configures the index of interactions.
-type Memory struct{}
+type Memory = projections.MemoryConfig

@@ -30,17 +30,26 @@ type way struct {
 	part  int
 }
 
-// Query reads a text. Commas, semicolons, line ends and "or" divide it into clauses, of which any will do.
+// Query reads a text. Commas, semicolons, line ends and "or" divide it into clauses, of which any will do. A
+// clause in double quotes is one phrase, for which no other name will do.
 func (g *Glossary) Query(text string) *Query {
 	q := &Query{ways: map[string][]way{}}
 	for clause := range strings.FieldsFuncSeq(strings.ReplaceAll(text, " or ", ","), func(r rune) bool { return strings.ContainsRune(",;\n", r) }) {
 		words, parts := stems(clause), uint64(0)
+		if bare := strings.TrimSpace(clause); len(words) > 0 && bare[0] == '"' && strings.Count(bare, `"`) == 2 && strings.HasSuffix(bare, `"`) {
+			parts, words = q.add(strings.Join(words, " "), wordWeight, words), nil
+		}
 		for len(words) > 0 {
 			subjects, length := g.at(words)
 			for _, subject := range subjects {
 				parts |= q.add("="+subject, subjectWeight, g.subjects[subject]...)
 			}
-			if length > 0 {
+			if length == 0 && len(words) > 1 && Unspaced(words[0]) && Unspaced(words[1]) {
+				parts |= q.add(words[0]+" "+words[1], wordWeight, words[:2]) // one character alone says too little
+				if len(words) == 2 || !Unspaced(words[2]) {
+					length = 2
+				}
+			} else if length > 0 {
 				q.add(strings.Join(words[:length], " "), wordWeight, words[:length]) // the very words rank first
 			} else if !idle[words[0]] {
 				parts |= q.add(words[0], wordWeight, words[:1])

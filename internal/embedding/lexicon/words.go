@@ -10,7 +10,8 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// spellings covers the letters that have no accent to take off, and the apostrophes inside words.
+// spellings covers the letters that have no accent to take off, and the apostrophes inside words. "Okta's" then reads as
+// a plural.
 var spellings = strings.NewReplacer("æ", "ae", "œ", "oe", "ø", "o", "ł", "l", "đ", "d", "ı", "i", "'", "", "’", "")
 
 // Words returns a text's words without case or Latin accents. In scripts that use no spaces, each character is one.
@@ -38,15 +39,19 @@ func Words(text string) (words []string) {
 	return words
 }
 
+// Unspaced reports whether a word is one character of a script that uses no spaces.
+func Unspaced(word string) bool { return strings.ContainsFunc(word, unspaced) }
+
 func unspaced(r rune) bool {
 	return r > unicode.MaxLatin1 && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai, unicode.Lao, unicode.Khmer)
 }
 
-// stem takes English endings off. Short words are often abbreviations, which "ads" and "AD" or "SLA" and "SLAs" show
-// to be safe only as plurals of three letters or more.
+// stem takes English endings off. Short words are often abbreviations, and lose only a plural's s, as in "SLAs".
 func stem(word string) string {
 	const short, long = 4, 40
 	switch {
+	case word == "billing" || word == "billed" || word == "bills":
+		return "billing" // Bill is a name
 	case len(word) < short || len(word) > long:
 		return word
 	case len(word) == short && word[short-1] == 's' && word[short-2] != 's':
@@ -70,7 +75,7 @@ const (
 )
 
 // Terms is a text as the index keeps it: its stems with spaces between them, a mark after each sentence, and
-// whatever it quotes from other mail at the end. It does not depend on the glossary.
+// its signature and whatever it quotes from other mail at the end. It does not depend on the glossary.
 type Terms string
 
 // TermsOf reads a text.
@@ -93,10 +98,10 @@ func TermsOf(text string) Terms {
 	return Terms(strings.Join(terms, " "))
 }
 
-// beginsQuote knows the lines that Outlook puts above the mail that is being answered.
+// beginsQuote knows the line above a signature, and those that Outlook puts above the mail that is being answered.
 func beginsQuote(line string) bool {
 	const ruleLength = 20
-	return strings.EqualFold(strings.Trim(line, "- "), "Original Message") || len(line) >= ruleLength && strings.Trim(line, "_") == ""
+	return line == "--" || strings.EqualFold(strings.Trim(line, "- "), "Original Message") || len(line) >= ruleLength && strings.Trim(line, "_") == ""
 }
 
 // sentenceEnds leaves single line ends alone, since mail is wrapped in mid-sentence.

@@ -3,6 +3,9 @@ package identity
 import (
 	"strings"
 	"sync"
+
+	"golang.org/x/text/language"
+	"golang.org/x/text/language/display"
 )
 
 // jurisdiction names a register of companies. The region is empty in a country that has only one.
@@ -52,13 +55,34 @@ func jurisdictionOf(country, region string) jurisdiction {
 	return j
 }
 
-func countryCode(country string) string {
-	code := compact(country)
-	switch code {
-	case "UK", "UNITEDKINGDOM":
-		return "GB"
+// countryNames holds the regions of CLDR by their English names, and by others that people often write.
+var countryNames = sync.OnceValue(func() map[string]string {
+	codes := map[string]string{}
+	for _, region := range language.Supported.Regions() {
+		codes[compact(display.English.Regions().Name(region))] = region.Canonicalize().String()
 	}
-	return code
+	for code, names := range map[string]string{
+		"GB": "UK GREATBRITAIN BRITAIN ENGLAND SCOTLAND WALES NORTHERNIRELAND ENGLANDANDWALES", "US": "UNITEDSTATESOFAMERICA",
+		"AE": "UAE", "CZ": "CZECHREPUBLIC", "DE": "DEUTSCHLAND", "HK": "HONGKONG", "IE": "REPUBLICOFIRELAND", "NL": "HOLLAND THENETHERLANDS",
+	} {
+		for name := range strings.FieldsSeq(names) {
+			codes[name] = code
+		}
+	}
+	delete(codes, "")
+	return codes
+})
+
+// countryCode returns "" for a country that it does not know. Intake knows more, and its record soon follows.
+func countryCode(country string) string {
+	country = compact(country)
+	if code, named := countryNames()[country]; named {
+		return code
+	}
+	if region, err := language.ParseRegion(country); err == nil {
+		return region.Canonicalize().String()
+	}
+	return ""
 }
 
 type likeness int

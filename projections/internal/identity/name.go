@@ -59,6 +59,9 @@ func nameOf(text string) (n name) {
 	words := slices.DeleteFunc(lexicon.Words(text), func(word string) bool { return word == "the" || word == "and" || word == "und" })
 	words = withoutLegalForms(words)
 	n.whole = strings.Join(words, "")
+	if slices.ContainsFunc(words, lexicon.Unspaced) {
+		return n // its characters are not words that could be left out or put in another order
+	}
 	for _, word := range words {
 		word = singular(word)
 		if full, short := abbreviations[word]; short {
