@@ -72,9 +72,10 @@ func (r run) cardAt(from int) int {
 			dialled := at(r.text, from-1) == '+' && !isAlnum(at(r.text, from-2))
 			switch {
 			case dialled && (len(digits) < 16 || !usual):
-			case len(digits) == minCard && len(sizes) == 1 && !mentionsCard(r.before):
-				// Such cards are all but gone, while bar codes, phones and company numbers of that length abound.
-			case usual, spaced:
+			case len(digits) == minCard && len(sizes) == 1 && (isBarCode(digits) || isPhone(digits)) && !mentionsCard(r.before):
+			case !usual && !spaced:
+			case r.isReference(from, g.end, len(digits), len(sizes) > 1):
+			default:
 				return g.end
 			}
 		}
@@ -138,4 +139,19 @@ func luhn(digits []byte) bool {
 // it too, then a small serial number.
 func isSIRET(digits []byte) bool {
 	return len(digits) == 14 && luhn(digits[:9]) && digits[9] == '0' && digits[10] == '0'
+}
+
+// isBarCode checks the last of 13 digits as EAN does.
+func isBarCode(digits []byte) bool {
+	sum := 0
+	for i, d := range digits {
+		sum += int(d-'0') * (1 + i%2*2)
+	}
+	return sum%10 == 0
+}
+
+// isPhone recognises 13 digits as a German, Austrian or British number that has lost its plus. No other country code
+// that starts as a Visa card does has numbers of that length.
+func isPhone(digits []byte) bool {
+	return digits[1] == '9' || digits[1] == '3' || digits[1] == '4' && digits[2] == '0'
 }

@@ -1,7 +1,12 @@
 package mask
 
+import "bytes"
+
 // minDigits is the fewest digits that anything masked has: those of a sort code.
 const minDigits = 6
+
+// maxIndent is how far a wrapped number's second line may be indented or quoted.
+const maxIndent = 12
 
 // span is a stretch of folded text to hide.
 type span struct {
@@ -27,6 +32,16 @@ func find(text, label []byte) []span {
 	if countDigits(text) < minDigits {
 		return nil
 	}
+	if spans := findAsWritten(text, label); len(spans) > 0 {
+		return spans
+	}
+	if repaired := repairOCR(text); repaired != nil {
+		return findAsWritten(repaired, label)
+	}
+	return nil
+}
+
+func findAsWritten(text, label []byte) []span {
 	var spans []span
 	banking := mentionsBank(text)
 	for from := 0; from < len(text); {
@@ -46,7 +61,12 @@ func find(text, label []byte) []span {
 			if spans = r.appendCards(spans); len(spans) == before {
 				spans = r.appendAccount(spans, banking)
 			}
-			i = r.to
+			if len(spans) == before {
+				spans = r.appendSecurityCode(spans)
+			}
+			if i = r.to; len(spans) > 0 {
+				i = max(i, spans[len(spans)-1].to)
+			}
 		}
 		from = next
 	}
@@ -117,32 +137,59 @@ type group struct {
 	separator byte
 }
 
-func readGroup(text []byte, i int) group {
+func readGroup(text []byte, from int) group {
+	const printed = 4
+	end := skipDigits(text, from)
+	if separator, next := readSeparator(text, end); isDigit(at(text, next)) {
+		return group{end: end, next: next, separator: separator}
+	}
+	// A form has a box for each of a card's groups.
+	if next := skipColumnGap(text, end); end-from == printed && skipDigits(text, next)-next == printed {
+		return group{end: end, next: next, separator: ' '}
+	}
+	return group{end: end}
+}
+
+func skipDigits(text []byte, i int) int {
 	for isDigit(at(text, i)) {
 		i++
 	}
-	separator, next := readSeparator(text, i)
-	if !isDigit(at(text, next)) {
-		return group{end: i}
-	}
-	return group{end: i, next: next, separator: separator}
+	return i
 }
 
-// readSeparator reads a little white space, a dash that may have some around it, or one bare mark.
+// skipColumnGap passes what stands between two cells of a table.
+func skipColumnGap(text []byte, i int) int {
+	const maxGap = 40
+	for from := i; i < from+maxGap && (at(text, i) == ' ' || at(text, i) == '\t' || at(text, i) == '|'); {
+		i++
+	}
+	return i
+}
+
+// readSeparator reads a little white space, a dash that may have some around it, or one bare mark. White space
+// includes what mail puts at a line's end and start.
 func readSeparator(text []byte, i int) (separator byte, next int) {
 	const maxWidth = 5
 	if c := at(text, i); c == '.' || c == '/' || c == '_' {
 		return c, i + 1
 	}
-	for next = i; next < i+maxWidth; next++ {
+	next = i
+	for range maxWidth {
+		width := 1
 		switch c := at(text, next); {
 		case c == '-' && separator != '-':
 			separator = '-'
-		case c == ' ' || c == '\t' || c == '\r' || c == '\n':
-			separator = max(separator, ' ')
+		case c == ' ', c == '\t', c == '\r', c == '=' && (at(text, next+1) == '\r' || at(text, next+1) == '\n'):
+		case c == '\n':
+			for width < maxIndent && (at(text, next+width) == '>' || at(text, next+width) == ' ') {
+				width++
+			}
+		case c == '&' && bytes.HasPrefix(text[next:], []byte("&nbsp;")):
+			width = len("&nbsp;")
 		default:
 			return separator, next
 		}
+		separator, next = max(separator, ' '), next+width
 	}
 	return separator, next
 }

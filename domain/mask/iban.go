@@ -49,7 +49,9 @@ func ibanAt(text []byte, from int) int {
 	var space [33]byte
 	iban, end := space[:0], from
 	for len(iban) < length {
-		_, end = readSeparator(text, end)
+		if _, end = readSeparator(text, end); len(iban)%4 == 0 {
+			end = skipColumnGap(text, end)
+		}
 		if !isAlnum(at(text, end)) {
 			return 0
 		}
@@ -67,7 +69,8 @@ func ibanAt(text []byte, from int) int {
 			remainder = (remainder*100 + int(c-'A') + 10) % 97
 		}
 	}
-	if remainder != 1 {
+	// One that is mistyped or misread still gives its account away, but only its label says so.
+	if remainder != 1 && (isAlnum(at(text, end)) || !followsIBAN(text[:from])) {
 		return 0
 	}
 	return end

@@ -17,13 +17,16 @@ func (r run) appendAccount(spans []span, banking bool) []span {
 	}
 	var space labelSpace
 	words := space.read(r.before)
-	words, _ = cutWord(words, "IS")
-	words, numbered := cutWord(words, "NUMBER", "NO", "NR", "NUM")
-	rest, account := cutWord(words, "ACCOUNT", "ACCT", "ACC", "A C")
+	words, _ = cutWord(words, "IS", "IST", "GBP", "EUR", "USD")
+	words, numbered := cutWord(words, "NUMBER", "NO", "NR", "NUM", "NUMMER", "N")
+	rest, account := cutWord(words, "ACCOUNT", "ACCT", "ACC", "A C", "KONTO", "KTO", "COMPTE", "CUENTA", "CONTA", "CONTO", "REKENING")
+	_, spelledOut := cutWord(rest, "RO DE", "MERO DE", "NUMERO DE", "MERO DA", "NUMERO DI", "N DE", "NO DE") // accents are folded away
 	_, ofBank := cutWord(rest, "BANK", "CHECKING", "CURRENT", "SAVINGS")
 	_, ofSupplier := cutWord(rest, "CUSTOMER", "CLIENT", "CRM", "AWS", "USER", "VAT", "TAX")
-	_, bankCode := cutWord(words, "SORT CODE", "SORTCODE", "ROUTING", "ROUTING TRANSIT", "ABA", "RTN", "BSB", "BLZ", "KONTONUMMER")
-	if ours := account && (ofBank || !ofSupplier && (numbered || banking)); !ours && !bankCode {
+	_, bankCode := cutWord(words, "SORT CODE", "SORTCODE", "ROUTING", "ROUTING TRANSIT", "ABA", "RTN", "BSB", "BLZ", "KONTONUMMER",
+		"KONTONR", "BANKKONTO", "BANKLEITZAHL", "BANKGIRO", "REKENINGNUMMER", "BANKREKENING", "RIB", "CLABE", "IBAN", "BBAN", "BANK DETAILS",
+		"COMPTE BANCAIRE", "CUENTA BANCARIA", "CONTO CORRENTE", "CONTA CORRENTE", "ACCOUNTNUMBER")
+	if ours := account && (ofBank || !ofSupplier && (numbered || spelledOut || banking)); !ours && !bankCode {
 		return spans
 	}
 	end, digits := 0, 0
@@ -41,7 +44,26 @@ func (r run) appendAccount(spans []span, banking bool) []span {
 	if digits < minDigits {
 		return spans
 	}
+	// A table has its labels in one line, and the bank's code beside the account's number in the next.
+	const maxBankCode = 9
+	if next := skipColumnGap(r.text, end); banking && digits <= maxBankCode && skipDigits(r.text, next)-next >= minDigits {
+		end = skipDigits(r.text, next)
+	}
 	return append(spans, newSpan("account", r.text, r.from, end))
+}
+
+// appendSecurityCode hides the whole of a card's code, which is too short to keep a tail.
+func (r run) appendSecurityCode(spans []span) []span {
+	end := skipDigits(r.text, r.from)
+	if n := end - r.from; n != 3 && n != 4 {
+		return spans
+	}
+	var space labelSpace
+	words, _ := cutWord(space.read(r.before), "IS", "CODE", "NUMBER", "NO")
+	if _, labelled := cutWord(words, "CVV", "CVC", "CARD SECURITY"); !labelled {
+		return spans
+	}
+	return append(spans, span{from: r.from, to: end, kind: "code"})
 }
 
 func mentionsBank(text []byte) bool {
@@ -50,7 +72,7 @@ func mentionsBank(text []byte) bool {
 
 func mentionsCard(before []byte) bool {
 	var space labelSpace
-	return hasWord(space.read(before), "CARD", "VISA")
+	return hasWord(space.read(before), "CARD", "VISA", "MASTERCARD", "AMEX", "KARTE", "KREDITKARTE", "CARTE", "CARTA", "TARJETA")
 }
 
 func followsIBAN(before []byte) bool {

@@ -1,7 +1,7 @@
 // Package mask hides card and account numbers in text and in JSON.
 //
-// A mask reads "[card ****1111]", "[iban ****4321]" or "[account ****5678]". Masking is idempotent, and takes
-// time in proportion to its input.
+// A mask reads "[card ****1111]", "[iban ****4321]", "[account ****5678]" or "[code ****]". Masking is idempotent, and
+// takes time in proportion to its input.
 package mask
 
 import (
@@ -34,7 +34,7 @@ func labelled(s string, label []byte, passes int) (string, bool) {
 				to += size
 			}
 			out.WriteString(s[done:from])
-			out.WriteString("[" + sp.kind + " ****" + string(sp.tail[:]) + "]")
+			out.WriteString("[" + sp.kind + " ****" + strings.TrimRight(string(sp.tail[:]), "\x00") + "]")
 			done = to
 		}
 		out.WriteString(s[done:])
