@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/usher-onboarding/usher/agents/intake/internal/vat"
 	"github.com/usher-onboarding/usher/agents/internal/address"
 )
 
@@ -15,13 +16,21 @@ var (
 	// gbNumber allows a prefix such as SC or NI, and the suffix that some registered societies have.
 	gbNumber  = regexp.MustCompile(`^([A-Z]{0,2})([0-9]+[A-Z]{0,2})$`)
 	vatShape  = regexp.MustCompile(`^[A-Z]{0,6}[0-9][0-9A-Z+*]{1,19}$`)
+	vatLabel  = regexp.MustCompile(`(?i)^(VAT( (number|no|id))?|USt-?IdNr|UID|TVA|BTW|P\.? ?IVA|NIF|NIP|CIF)[.: ]+`)
+	leiLabel  = regexp.MustCompile(`(?i)^LEI[: ]`)
 	leiShape  = regexp.MustCompile(`^[0-9A-Z]{18}[0-9]{2}$`)
 	hasScheme = regexp.MustCompile(`^[A-Za-z]+://`)
+	// rounded is how a spreadsheet writes a long number.
+	rounded    = regexp.MustCompile(`^\d[.,]\d+[Ee]\+?\d+$`)
+	errRounded = errors.New("was rounded by a spreadsheet; format its column as text, and enter it again")
 )
 
 // companyNumberIn leaves the numbers of other countries as they are, since their punctuation may matter.
 func companyNumberIn(country string) rule {
 	return func(value string) (string, error) {
+		if rounded.MatchString(value) {
+			return "", errRounded
+		}
 		if country != "GB" {
 			return value, nil
 		}
@@ -33,27 +42,29 @@ func companyNumberIn(country string) rule {
 	}
 }
 
-func vatNumber(value string) (string, error) {
-	if value = compact(value); !vatShape.MatchString(value) {
-		return "", errors.New("does not look like a VAT number")
+// vatNumberIn can check only the shape of a number from outside the EU and the United Kingdom.
+func vatNumberIn(home string) rule {
+	return func(value string) (string, error) {
+		if rounded.MatchString(value) {
+			return "", errRounded
+		}
+		value = compact(vatLabel.ReplaceAllString(value, ""))
+		if !vatShape.MatchString(value) {
+			return "", errors.New("does not look like a VAT number")
+		}
+		whole, err := vat.Check(value, home)
+		if errors.Is(err, vat.ErrNotCovered) && (isCountry(home) || isCountry(value[:2])) {
+			return value, nil
+		}
+		return whole, err
 	}
-	return value, nil
 }
 
 func lei(value string) (string, error) {
-	if value = compact(value); !leiShape.MatchString(value) {
+	if value = compact(leiLabel.ReplaceAllString(value, "")); !leiShape.MatchString(value) {
 		return "", errors.New("is not an LEI, which has 20 letters and digits")
 	}
-	remainder := 0
-	for _, c := range value {
-		if c <= '9' {
-			remainder = remainder*10 + int(c-'0')
-		} else {
-			remainder = remainder*100 + int(c-'A') + 10
-		}
-		remainder %= 97
-	}
-	if remainder != 1 {
+	if vat.Mod97(value) != 1 {
 		return "", errors.New("has the wrong check digits, so a character is mistyped")
 	}
 	return value, nil

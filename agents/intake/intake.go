@@ -10,6 +10,7 @@ import (
 
 	"github.com/usher-onboarding/usher/agents"
 	"github.com/usher-onboarding/usher/agents/internal/address"
+	"github.com/usher-onboarding/usher/domain/memory"
 	"github.com/usher-onboarding/usher/domain/onboarding"
 )
 
@@ -21,7 +22,7 @@ func New() agents.Role {
 	return agents.Role{Name: onboarding.RoleIntake, Skills: map[string]agents.Skill{onboarding.CanIntake: intake}}
 }
 
-func intake(_ context.Context, task agents.Task) (agents.Result, error) {
+func intake(ctx context.Context, task agents.Task) (agents.Result, error) {
 	state, err := agents.Read[onboarding.State](task)
 	if err != nil {
 		return agents.Result{}, err
@@ -29,15 +30,25 @@ func intake(_ context.Context, task agents.Task) (agents.Result, error) {
 	if state.Application == nil {
 		return agents.Result{}, agents.Permanent("bad_snapshot", errors.New("the step's input has no application"))
 	}
-	record := normalise(*state.Application)
+	record := Normalise(*state.Application)
+	known, err := task.Memory(ctx, memory.Question{Duplicates: &record.Application})
+	if err != nil {
+		return agents.Result{}, err
+	}
+	record.Duplicates = known.Duplicates
 	result, err := agents.Done(onboarding.State{Intake: &record})
 	if len(record.Problems) > 0 {
 		result.Flags = []string{flagIncomplete}
 	}
+	if len(record.Duplicates) > 0 {
+		result.Flags = append(result.Flags, onboarding.ReasonPossibleDuplicate)
+	}
 	return result, err
 }
 
-func normalise(a onboarding.Application) onboarding.Record {
+// Normalise returns the record that Intake writes for an application, apart from its duplicates. A value that cannot
+// be read is kept as it was typed, and listed among the problems.
+func Normalise(a onboarding.Application) onboarding.Record {
 	var r reader
 	a.Source = cmp.Or(onboarding.Source(r.read("source", string(a.Source), source)), onboarding.InboundEnquiry)
 	a.SLATier = line(a.SLATier)
@@ -88,7 +99,7 @@ func (r *reader) company(c onboarding.Company) onboarding.Company {
 	c.Country = r.read("company.country", c.Country, country)
 	c.Region = line(c.Region)
 	c.RegistrationNumber = r.read("company.registration_number", c.RegistrationNumber, companyNumberIn(c.Country))
-	c.VATNumber = r.read("company.vat_number", c.VATNumber, vatNumber)
+	c.VATNumber = r.read("company.vat_number", c.VATNumber, vatNumberIn(c.Country))
 	c.LEI = r.read("company.lei", c.LEI, lei)
 	c.Website = r.read("company.website", c.Website, website)
 	c.Address = lines(c.Address)

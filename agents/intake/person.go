@@ -5,8 +5,6 @@ import (
 	"regexp"
 	"strings"
 	"time"
-	_ "time/tzdata" // the host may have no zone files
-	"unicode"
 
 	"github.com/nyaruka/phonenumbers"
 )
@@ -14,10 +12,21 @@ import (
 // phoneIn checks a number's length and not whether its range is allocated, which changes faster than releases do.
 func phoneIn(country string) rule {
 	return func(value string) (string, error) {
+		if rounded.MatchString(value) {
+			return "", errRounded
+		}
 		if rest, ok := strings.CutPrefix(value, "00"); ok && !phonenumbers.GetSupportedRegions()[country] {
 			value = "+" + rest
 		}
 		number, err := phonenumbers.Parse(value, country)
+		if err != nil || !phonenumbers.IsPossibleNumber(number) {
+			// A spreadsheet drops the plus. Only a long number of an allocated range is taken to have had one.
+			const minInternational = 11
+			abroad, failed := phonenumbers.Parse("+"+value, "")
+			if failed == nil && len(value) >= minInternational && strings.Trim(value, "0123456789") == "" && phonenumbers.IsValidNumber(abroad) {
+				number, err = abroad, nil
+			}
+		}
 		if errors.Is(err, phonenumbers.ErrInvalidCountryCode) {
 			return "", errors.New("needs a country code, such as +44")
 		}
@@ -30,28 +39,6 @@ func phoneIn(country string) rule {
 		}
 		return normal, nil
 	}
-}
-
-var (
-	// zoneShape keeps out abbreviations such as EST, which ignore summer time, and the host's own "Local".
-	zoneShape = regexp.MustCompile(`^(UTC|GMT|[A-Z][A-Za-z]+(/[A-Z][\w+-]*)+)$`)
-	letters   = regexp.MustCompile(`[a-z]+`)
-)
-
-func timeZone(value string) (string, error) {
-	value = strings.ReplaceAll(value, " ", "_")
-	titled := letters.ReplaceAllStringFunc(strings.ToLower(value), func(word string) string {
-		return string(unicode.ToUpper(rune(word[0]))) + word[1:]
-	})
-	for _, name := range []string{value, titled, strings.ToUpper(value)} {
-		if !zoneShape.MatchString(name) {
-			continue
-		}
-		if _, err := time.LoadLocation(name); err == nil {
-			return name, nil
-		}
-	}
-	return "", errors.New("is not an IANA time zone, such as Europe/London")
 }
 
 var (

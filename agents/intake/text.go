@@ -39,7 +39,7 @@ func paragraphs(s string) string { return strings.TrimSpace(lineBreaks.Replace(v
 // compact writes an identifier in capitals, without the marks that group its characters.
 func compact(s string) string {
 	return strings.Map(func(r rune) rune {
-		if strings.ContainsRune(" ./:", r) || unicode.Is(unicode.Dash, r) {
+		if strings.ContainsRune(" ./:,()", r) || unicode.Is(unicode.Dash, r) {
 			return -1
 		}
 		return unicode.ToUpper(r)

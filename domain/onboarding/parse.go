@@ -42,13 +42,14 @@ func Parse(body []byte) (Application, []Problem) {
 		return Application{}, []Problem{{err.Field, err.Message}}
 	}
 	a.Source = Source(strings.ToLower(strings.TrimSpace(string(a.Source))))
-	if found := check(a); len(found) > 0 {
+	if found := Check(a); len(found) > 0 {
 		return Application{}, found
 	}
 	return a, nil
 }
 
-func check(a Application) []Problem {
+// Check returns the reasons for which an application is refused. Anything less is left to Intake.
+func Check(a Application) []Problem {
 	var p problems
 	switch a.Source {
 	case "", ContractSigned, TrialConversion, InboundEnquiry:
