@@ -15,6 +15,7 @@ import (
 	"github.com/go-chi/chi/v5"
 	"golang.org/x/sync/semaphore"
 
+	"github.com/usher-onboarding/usher/api/webhook"
 	"github.com/usher-onboarding/usher/commands"
 	"github.com/usher-onboarding/usher/domain/document"
 	"github.com/usher-onboarding/usher/domain/message"
@@ -28,6 +29,8 @@ type Config struct {
 	// Registry defaults to the views' own.
 	Registry Registry
 	Tokens   Authenticator
+	// Webhooks are the other systems that may send applications, by the name in their route.
+	Webhooks map[string]*webhook.Source
 	// Ready closes when the server can be given work. It defaults to that of Commands.
 	Ready <-chan struct{}
 	// Relay, if set, sees each request that has been authenticated, and may have another replica answer it.
@@ -82,6 +85,8 @@ func New(cfg Config) http.Handler {
 	s.api = humachi.New(router, openAPI())
 	s.statusRoutes()
 	s.applicationRoutes()
+	s.mailRoutes()
+	s.hookRoutes()
 	s.onboardingRoutes()
 	s.amendmentRoutes()
 	s.documentRoutes()

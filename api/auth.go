@@ -45,7 +45,8 @@ func (s *server) authenticate(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		w.Header().Set("Cache-Control", "no-store")
-		if path := r.URL.Path; path == "/health" || path == "/ready" || path == "/openapi.json" {
+		// A webhook's route checks a secret of its own.
+		if path := r.URL.Path; path == "/health" || path == "/ready" || path == "/openapi.json" || strings.HasPrefix(path, hooksPath) {
 			next.ServeHTTP(w, r)
 			return
 		}

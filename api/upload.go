@@ -9,6 +9,7 @@ import (
 	"mime"
 	"mime/multipart"
 	"net/http"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,6 +17,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/usher-onboarding/usher/api/internal/flat"
 	"github.com/usher-onboarding/usher/commands"
 	"github.com/usher-onboarding/usher/domain/document"
 	"github.com/usher-onboarding/usher/domain/onboarding"
@@ -25,21 +27,15 @@ const (
 	// maxUploadBytes bounds one request with all its files, and uploadRoom all that are being read at once.
 	maxUploadBytes = document.MaxBytes + 1<<20
 	uploadRoom     = 2 * maxUploadBytes
-	maxFormFields  = 1000
 )
 
 // form is a multipart body.
 type form struct {
-	fields map[string][]string
+	fields url.Values
 	files  []commands.Upload
 }
 
-func (f form) field(name string) string {
-	if values := f.fields[name]; len(values) > 0 {
-		return values[0]
-	}
-	return ""
-}
+func (f form) field(name string) string { return f.fields.Get(name) }
 
 func (r *Raw) isMultipart() bool {
 	return strings.HasPrefix(strings.ToLower(r.ctx.Header("Content-Type")), "multipart/")
@@ -64,12 +60,16 @@ func (s *server) makeRoom(ctx context.Context, r *Raw) (release func(), err erro
 // readForm reads a multipart body. A part is a file if it has a file name, unless its name is one of texts. The field
 // password goes with every file.
 func (r *Raw) readForm(texts ...string) (form, error) {
-	f := form{fields: map[string][]string{}}
+	return r.readParts(r.ctx.BodyReader(), texts...)
+}
+
+func (r *Raw) readParts(body io.Reader, texts ...string) (form, error) {
+	f := form{fields: url.Values{}}
 	_, params, err := mime.ParseMediaType(r.ctx.Header("Content-Type"))
 	if err != nil || params["boundary"] == "" {
 		return f, problem(http.StatusBadRequest, "Content-Type", "a multipart body needs its boundary: let the HTTP client set this header")
 	}
-	parts := multipart.NewReader(patient{r.ctx.BodyReader(), r.ctx}, params["boundary"])
+	parts := multipart.NewReader(patient{body, r.ctx}, params["boundary"])
 	for left, n := maxUploadBytes, 0; ; n++ {
 		part, err := parts.NextPart()
 		switch {
@@ -81,8 +81,8 @@ func (r *Raw) readForm(texts ...string) (form, error) {
 			return f, nil
 		case err != nil:
 			return f, problem(http.StatusBadRequest, "body", "it is not a whole multipart form")
-		case n == maxFormFields || len(f.files) > onboarding.MaxAttachments:
-			return f, problem(http.StatusRequestEntityTooLarge, "body", fmt.Sprintf("a form has at most %d files and %d fields", onboarding.MaxAttachments, maxFormFields))
+		case n == flat.MaxFields || len(f.files) > onboarding.MaxAttachments:
+			return f, problem(http.StatusRequestEntityTooLarge, "body", fmt.Sprintf("a form has at most %d files and %d fields", onboarding.MaxAttachments, flat.MaxFields))
 		}
 		name, limit := strings.TrimSuffix(part.FormName(), "[]"), onboarding.MaxBytes
 		isFile := !slices.Contains(texts, name) && (part.FileName() != "" || name == "file" || name == "documents")
@@ -96,8 +96,10 @@ func (r *Raw) readForm(texts ...string) (form, error) {
 		switch {
 		case err != nil:
 			return f, err
-		case !isFile:
+		case slices.Contains(texts, name) || name == "password":
 			f.fields[name] = append(f.fields[name], string(content))
+		case !isFile:
+			f.fields[name] = append(f.fields[name], flat.Text(content, part.Header.Get("Content-Type")))
 		case len(content) > 0 || part.FileName() != "": // a browser sends an empty part for a file that was not chosen
 			f.files = append(f.files, commands.Upload{Name: part.FileName(), Content: content})
 		}

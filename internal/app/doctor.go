@@ -41,6 +41,7 @@ func Doctor(ctx context.Context, cfg config.Config) []Finding {
 		_, err := rulebook.Load(cfg.Playbook, cfg.Policy)
 		return err
 	}})
+	checks = append(checks, mailboxChecks(cfg)...)
 	if !cfg.Sandbox {
 		for _, name := range config.Roles {
 			role, err := builtInRole(name, cfg, &cs)

@@ -75,11 +75,14 @@ func (s *Server) open(ctx context.Context, cfg config.Config) error {
 	if served.Tokens, err = s.openTokens(ctx, cfg, &storage.Stores); err != nil {
 		return err
 	}
+	if served.Webhooks, err = openWebhooks(cfg.Intake); err != nil {
+		return err
+	}
 	staff := &builtIns{cfg: cfg, operations: storage.Operations}
 	if s.engine, err = NewEngine(ctx, storage, cfg, rules, staff.start, s.log); err != nil {
 		return err
 	}
-	s.engine.Duties = append(s.engine.Duties, s.engine.rescreen)
+	s.engine.Duties = append(s.engine.Duties, s.engine.rescreen, s.engine.pollMailbox)
 	if cfg.Sandbox {
 		served.Sandbox = staff
 	}

@@ -47,7 +47,7 @@ func (c *Config) check() (faults []fault) {
 	require(c.Messages == InProcess || c.Messages == OverSQS, "messages", "must be %s or %s", InProcess, OverSQS)
 	require(c.Registry == InDatabase || c.Registry == InDynamoDB, "registry", "must be %s or %s", InDatabase, InDynamoDB)
 	require(c.Advertise == "" || isURL(c.Advertise), "advertise", "must start with http:// or https://")
-	return faults
+	return append(faults, c.Intake.check()...)
 }
 
 // hasScheme holds for a setting that is left empty.

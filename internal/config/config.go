@@ -49,6 +49,7 @@ type Config struct {
 
 	Agents         Agents                `yaml:"agents"`
 	Alerts         Alerts                `yaml:"alerts"`
+	Intake         Intake                `yaml:"intake"`
 	Verification   verification.Config   `yaml:"verification"`
 	Provisioning   provisioning.Config   `yaml:"provisioning"`
 	Communications communications.Config `yaml:"communications"`

@@ -40,6 +40,7 @@ func Load(path string, getenv func(string) string) (Config, error) {
 			tokens[role], cfg.Agents.Tokens = token, tokens
 		}
 	}
+	cfg.Intake.readSecrets(getenv)
 	var problems yamlfile.Problems
 	for _, f := range cfg.check() {
 		if name := variable(f.setting); getenv(name) != "" {
@@ -81,8 +82,12 @@ func (c *Config) readFile(file yamlfile.File) error {
 		return err
 	}
 	// A path in the file means the same from whichever folder the program is run.
-	for key, value := range map[string]*string{"data": &c.Data, "playbook": &c.Playbook, "policy": &c.Policy, "files": &c.Files} {
-		if _, given := file.Line(key); given == 0 || *value == "" || filepath.IsAbs(*value) || strings.Contains(*value, "://") {
+	paths := map[string]*string{
+		"data": &c.Data, "playbook": &c.Playbook, "policy": &c.Policy, "files": &c.Files, "intake.mailbox.ca_file": &c.Intake.Mailbox.CAFile,
+	}
+	for key, value := range paths {
+		keys := strings.Split(key, ".")
+		if _, given := file.Line(keys...); given < len(keys) || *value == "" || filepath.IsAbs(*value) || strings.Contains(*value, "://") {
 			continue
 		}
 		base := filepath.Dir(file.Name)

@@ -47,9 +47,9 @@ func (p *part) text() string {
 		if found := metaCharset.FindSubmatch(head); found != nil {
 			charset = cmp.Or(charset, string(found[1]))
 		}
-		return tidy(htmlText(decodeText(content[:min(len(content), maxHTMLBytes)], charset)))
+		return tidy(htmlText(Decode(content[:min(len(content), maxHTMLBytes)], charset)))
 	}
-	text := plain(decodeText(content[:min(len(content), maxTextBytes)], p.params["charset"]))
+	text := plain(Decode(content[:min(len(content), maxTextBytes)], p.params["charset"]))
 	if strings.EqualFold(p.params["format"], "flowed") {
 		text = unflow(text, strings.EqualFold(p.params["delsp"], "yes"))
 	}

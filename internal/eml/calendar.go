@@ -33,7 +33,7 @@ func (p *part) answer() (a *Answer) {
 			return false
 		}
 		// A fold may fall inside a character, so lines are joined first.
-		text := plain(decodeText([]byte(folded.Replace(strings.ReplaceAll(string(p.content()), "\r\n", "\n"))), p.params["charset"]))
+		text := plain(Decode([]byte(folded.Replace(strings.ReplaceAll(string(p.content()), "\r\n", "\n"))), p.params["charset"]))
 		method := strings.ToUpper(group(calendarMethod, text))
 		if method == "" {
 			return false

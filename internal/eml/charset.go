@@ -23,9 +23,9 @@ var aliases = map[string]string{
 	"ms949": "euc-kr", "uhc": "euc-kr", "cp950": "big5", "cp874": "windows-874", "latin-1": "latin1", "latin-9": "iso-8859-15",
 }
 
-// decodeText returns valid UTF-8. Labels are often wrong, so bytes that cannot be what their label says are judged
+// Decode returns text in a named charset as valid UTF-8. Labels are often wrong, so bytes that cannot be what their label says are judged
 // by themselves.
-func decodeText(data []byte, label string) string {
+func Decode(data []byte, label string) string {
 	label = strings.ToLower(strings.Trim(label, `"' `))
 	stated := named(label)
 	switch marked := byteOrder(data); {

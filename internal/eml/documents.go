@@ -103,7 +103,7 @@ func unpackTNEF(data []byte) (files []Attachment) {
 		}
 		switch value := data[head : head+size]; id {
 		case title:
-			name = oneLine(decodeText(value[:min(len(value), 1000)], ""))
+			name = oneLine(Decode(value[:min(len(value), 1000)], ""))
 		case content:
 			files, name = append(files, Attachment{Name: name, Content: value}), ""
 		}

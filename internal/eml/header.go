@@ -145,7 +145,7 @@ func (p *part) parameter(params parameters, name string) string {
 		joined = appendUnescaped(joined, []byte(piece), '%')
 	}
 	if charset != "" {
-		return decodeText(joined, charset)
+		return Decode(joined, charset)
 	}
 	return p.decodeHeader(cmp.Or(string(joined), params[name]))
 }
@@ -158,7 +158,7 @@ func (p *part) decodeHeader(value string) string {
 	var pending []byte
 	var charset string
 	flush := func() {
-		out.WriteString(decodeText(pending, charset))
+		out.WriteString(Decode(pending, charset))
 		pending = pending[:0]
 	}
 	end := 0
@@ -166,7 +166,7 @@ func (p *part) decodeHeader(value string) string {
 		between, label, text := value[end:at[0]], value[at[2]:at[3]], value[at[6]:at[7]]
 		if end == 0 || strings.TrimSpace(between) != "" {
 			flush()
-			out.WriteString(decodeText([]byte(between), p.charset()))
+			out.WriteString(Decode([]byte(between), p.charset()))
 		} else if !strings.EqualFold(label, charset) || bytes.HasSuffix(pending, []byte("\x1b(B")) || isUTF7(label) {
 			flush()
 		}
@@ -177,7 +177,7 @@ func (p *part) decodeHeader(value string) string {
 		}
 	}
 	flush()
-	out.WriteString(decodeText([]byte(value[end:]), p.charset()))
+	out.WriteString(Decode([]byte(value[end:]), p.charset()))
 	return out.String()
 }
 
@@ -212,5 +212,5 @@ func (p *part) address(value string) (name, address string) {
 		name, _, _ = strings.Cut(decoded, "<")
 	}
 	name = strings.Trim(oneLine(unescape.Replace(p.decodeHeader(name))), `"'() `)
-	return name, oneLine(decodeText([]byte(address), ""))
+	return name, oneLine(Decode([]byte(address), ""))
 }

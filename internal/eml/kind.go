@@ -99,7 +99,7 @@ func (m *Message) failure(status *part, opening string) *Failure {
 	f := &Failure{Permanent: !delayWords.MatchString(opening)}
 	report := m.Text
 	if status != nil {
-		report = plain(decodeText(status.content()[:min(len(status.content()), maxTextBytes)], ""))
+		report = plain(Decode(status.content()[:min(len(status.content()), maxTextBytes)], ""))
 		if failedOrDelayed.MatchString(report) {
 			f.Permanent = failed.MatchString(report)
 		}

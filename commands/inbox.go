@@ -1,0 +1,244 @@
+package commands
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	jsonv2 "github.com/go-json-experiment/json"
+
+	"github.com/usher-onboarding/usher/domain"
+	"github.com/usher-onboarding/usher/domain/memory"
+	"github.com/usher-onboarding/usher/domain/onboarding"
+	"github.com/usher-onboarding/usher/eventstore"
+)
+
+// The inbox holds what has arrived and cannot be placed without a person. Each item is a workflow of one review, so it
+// stands in the manager's queue, and is sealed and replayed like any other.
+var inboxPlaybook = domain.Playbook{Name: "inbox", Steps: []domain.Step{{
+	Name: "place", Approval: domain.ByPolicy,
+	Instructions: "This arrived, and Usher could not tell where it belongs. Read it at GET /v1/inbox/{onboarding_id}. To add it to an onboarding, or to " +
+		"start one from it, use POST /v1/inbox/{onboarding_id}/place. Approve if you have dealt with it in another way, or reject to discard it.",
+}}}
+
+// Why something is in the inbox, beside onboarding.ReasonAmbiguousMail.
+const (
+	reasonIncomplete = "incomplete_application"
+	reasonUnreadable = "unreadable_mail"
+	reasonForged     = "forged_sender"
+	reasonNotTaken   = "not_taken"
+)
+
+// InboxItem is a mail or a webhook's record that waits for a person.
+type InboxItem struct {
+	// Via is "mail", or "webhook:" and its name.
+	Via     string `json:"via"`
+	From    string `json:"from,omitempty"`
+	Subject string `json:"subject,omitempty"`
+	// Problem says why it could not be placed.
+	Problem string `json:"problem"`
+	// Candidates are the onboardings that it may belong to.
+	Candidates []domain.WorkflowID `json:"candidates,omitempty"`
+	// Application is what could be read, with a mail's text as its notes.
+	Application onboarding.Application `json:"application"`
+	Trusted     bool                   `json:"trusted"`
+	Documents   []StoredFile           `json:"documents,omitempty"`
+}
+
+// StoredFile names a sealed file.
+type StoredFile struct {
+	ID   string `json:"id,omitempty"`
+	Name string `json:"name"`
+}
+
+type inboxState struct {
+	// File is what arrived, unaltered. Lists show its name.
+	File StoredFile `json:"file"`
+	Item InboxItem  `json:"item"`
+	// MailID is bytes, which masking leaves alone.
+	MailID []byte `json:"mail_id,omitempty"`
+}
+
+// arrival is something from outside on its way to an onboarding or to the inbox.
+type arrival struct {
+	InboxItem
+	key, by, mailID string
+	original        Upload
+	documents       []Upload
+	// flags are reasons for a review of whichever onboarding takes it.
+	flags []string
+}
+
+// hold puts an arrival in the inbox.
+func (s *Service) hold(ctx context.Context, a arrival, reason, problem string) (Receipt, error) {
+	rules, err := domain.NewRules(inboxPlaybook, s.cfg.Rules.Document.Policy)
+	if err != nil {
+		return Receipt{}, err
+	}
+	if a.Problem = problem; len(a.documents) > onboarding.MaxAttachments {
+		a.documents, a.Problem = nil, problem+". Its files are too many to be placed with it: take them from the original"
+	}
+	state := inboxState{File: StoredFile{Name: a.original.Name}, Item: a.InboxItem, MailID: []byte(a.mailID)}
+	first, err := jsonv2.Marshal(state, jsonv2.Deterministic(true))
+	if err != nil {
+		return Receipt{}, fmt.Errorf("encode the item: %w", err)
+	}
+	id, err := s.StartWorkflow(ctx, StartWorkflow{
+		Rules: rules, State: first, Priority: domain.PriorityEnquiry, IdempotencyKey: a.key, By: a.by,
+		Flags: append(slices.Clip(a.flags), reason), files: []Upload{a.original},
+		withFiles: func(ctx context.Context, id domain.WorkflowID, start *domain.StartWorkflow) (err error) {
+			state.Item.Documents = make([]StoredFile, len(a.documents))
+			for i, file := range a.documents {
+				state.Item.Documents[i].Name = strings.ToValidUTF8(file.Name, "?")
+				if state.Item.Documents[i].ID, err = s.journal.PutFile(ctx, id, file.Content); err != nil {
+					return err
+				}
+			}
+			if state.File.ID, err = s.journal.PutFile(ctx, id, a.original.Content); err == nil {
+				start.State, err = jsonv2.Marshal(state, jsonv2.Deterministic(true))
+			}
+			return err
+		},
+	})
+	return Receipt{Outcome: Held, Item: id}, err
+}
+
+// Inboxed is an item as it stands.
+type Inboxed struct {
+	ID domain.WorkflowID `json:"id"`
+	// Review is set until a person has dealt with it.
+	Review     domain.TaskID `json:"review_id,omitempty"`
+	Reasons    []string      `json:"reasons"`
+	ReceivedAt time.Time     `json:"received_at"`
+	InboxItem
+}
+
+func (s *Service) inboxed(ctx context.Context, id domain.WorkflowID) (item Inboxed, state inboxState, err error) {
+	c, err := s.Case(ctx, id)
+	if err == nil && c.Workflow.Start.Playbook != inboxPlaybook.Name {
+		err = domain.ErrNotFound
+	}
+	if err == nil {
+		err = jsonv2.Unmarshal(c.State, &state)
+	}
+	item = Inboxed{ID: id, Reasons: c.Workflow.Start.Flags, ReceivedAt: c.Workflow.StartedAt, InboxItem: state.Item}
+	if len(c.Tasks) > 0 && !c.Tasks[0].Settled() && c.Workflow.Stopping == "" {
+		item.Review = c.Tasks[0].ID
+	}
+	return item, state, err
+}
+
+// InboxItem returns an item, with any payment data masked.
+func (s *Service) InboxItem(ctx context.Context, id domain.WorkflowID) (Inboxed, error) {
+	item, _, err := s.inboxed(ctx, id)
+	return item, err
+}
+
+// InboxOriginal returns an item as it arrived, once the reading is in the audit log.
+func (s *Service) InboxOriginal(ctx context.Context, id domain.WorkflowID, by string) (Upload, error) {
+	_, state, err := s.inboxed(ctx, id)
+	if err == nil {
+		err = s.journal.Write(ctx, domain.NewStream(domain.KindIncident, s.newID()), domain.Head{}, eventstore.Origin{Time: s.now(), Actor: by, Workflow: id}, domain.FileRead{})
+	}
+	if err != nil {
+		return Upload{}, err
+	}
+	content, err := s.journal.File(ctx, id, state.File.ID)
+	return Upload{Name: state.File.Name, Content: content}, err
+}
+
+// PlaceItem is a person's word on where an item of the inbox belongs.
+type PlaceItem struct {
+	Item domain.WorkflowID
+	// Onboarding is the one that it joins. Without it, the item starts one.
+	Onboarding domain.WorkflowID
+	// Patch is a JSON merge patch that completes the application of a new onboarding.
+	Patch      []byte
+	By, Reason string
+}
+
+// PlaceItem closes the item's review last, so that a crash leaves it open and the same command finishes the work.
+func (s *Service) PlaceItem(ctx context.Context, cmd PlaceItem) (r Receipt, err error) {
+	item, state, err := s.inboxed(ctx, cmd.Item)
+	switch {
+	case err != nil:
+		return r, err
+	case item.Review == "":
+		return r, &domain.Refusal{Code: "already_decided", Message: "someone has already dealt with this"}
+	case strings.TrimSpace(cmd.Reason) == "":
+		return r, &domain.Refusal{Code: "no_reason", Field: "reason", Message: "every decision needs a reason"}
+	case cmd.Onboarding != "" && len(cmd.Patch) > 0:
+		return r, &domain.Refusal{Code: "bad_place", Field: "application", Message: "this is for a new onboarding: leave it out, or leave onboarding_id out"}
+	}
+	a := arrival{InboxItem: item.InboxItem, key: "inbox\n" + string(item.ID), by: cmd.By, mailID: string(state.MailID)}
+	for _, file := range item.Documents {
+		content, err := s.journal.File(ctx, item.ID, file.ID)
+		if err != nil {
+			return r, err
+		}
+		a.documents = append(a.documents, Upload{Name: file.Name, Content: content})
+	}
+	// The text was masked when it was held, so only this flag still tells of payment data.
+	a.flags = slices.DeleteFunc(slices.Clone(item.Reasons), func(reason string) bool { return reason != domain.ReasonPaymentData })
+	if cmd.Onboarding != "" {
+		r, err = s.join(ctx, a, cmd.Onboarding.Root())
+		if errors.Is(err, domain.ErrNotFound) {
+			err = &domain.Refusal{Code: "bad_place", Field: "onboarding_id", Message: "no onboarding has this id"}
+		}
+	} else if a.Application, err = patched(a.Application, cmd.Patch); err == nil {
+		r, err = s.openFor(ctx, a)
+	}
+	if err == nil {
+		err = s.linkItem(ctx, item.ID, r.Onboarding, cmd.By)
+	}
+	if err != nil {
+		return r, err
+	}
+	// The control loop may not yet have put the review in the queue.
+	_, err = s.update(ctx, item.ID, func(c *change) error {
+		if act, lacks := c.Lacks(c.at, func(domain.Lease) domain.Loss { return domain.NotLost }); lacks {
+			if err := c.add(ctx, actorOrchestrator, act); err != nil {
+				return err
+			}
+		}
+		return c.decideReview(ctx, DecideReview{Review: item.Review, Decision: domain.Approve, By: cmd.By, Reason: fmt.Sprintf("%s (placed in %s)", cmd.Reason, r.Onboarding)})
+	})
+	return r, err
+}
+
+// linkItem lists an item among its client's workflows, since it holds that client's data under a key of its own.
+func (s *Service) linkItem(ctx context.Context, item, onboardingID domain.WorkflowID, by string) error {
+	c, err := s.Case(ctx, onboardingID)
+	if err != nil {
+		return err
+	}
+	link := domain.WorkflowLinked{Workflow: item}
+	return s.tellClient(ctx, c.Workflow, by, link, func(e domain.Event) bool { earlier, ok := e.(domain.WorkflowLinked); return ok && earlier == link })
+}
+
+func patched(a onboarding.Application, patch []byte) (onboarding.Application, error) {
+	body, err := jsonv2.Marshal(a)
+	if err != nil {
+		return a, err
+	}
+	if len(patch) > 0 {
+		delta, err := domain.NewState(patch)
+		if err != nil {
+			return a, &domain.Refusal{Code: "bad_place", Field: "application", Message: "must be a JSON merge patch of the application"}
+		}
+		body = domain.State(body).Apply(delta)
+	}
+	a, problems := onboarding.Parse(body)
+	if len(problems) > 0 {
+		return a, &domain.Refusal{Code: "bad_place", Field: "application." + problems[0].Field, Message: problems[0].Message}
+	}
+	return a, nil
+}
+
+func (a arrival) note() memory.Note {
+	text := strings.TrimSpace(strings.TrimPrefix(a.Application.Notes, a.Subject))
+	return memory.Note{From: a.From, Subject: a.Subject, MessageID: a.mailID, Text: text}
+}
