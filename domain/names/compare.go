@@ -44,7 +44,7 @@ func explain(kind Kind, as, bs []name) Match {
 		for j := range bs {
 			v := verdict{explained: true}
 			if i+j > 0 {
-				v.charge(extraWord, "Words in brackets or beyond a slash are left out.")
+				v.charge(extraWord, "A legal form, or words in brackets or beyond a slash, are left out.")
 			}
 			if v.judge(kind, &as[i], &bs[j]); v.cost < best.cost {
 				best = v
@@ -147,7 +147,7 @@ func (v *verdict) judgePeople(al *alignment) {
 		v.chargeFor(min(maxExtra, extraWord*bits.OnesCount32(rest)), "Only one name has %q.", long, rest)
 	}
 	switch {
-	case al.parts < 2 && (rest != 0 || v.cost > likenesses[nearSound].person || al.firm < 3):
+	case al.parts < 2 && (rest != 0 || v.cost > likenesses[nearSound].person || al.firm < 3), len(al.pairs) < 2 && rest != 0 && al.pairs[0].likeness > sameSound:
 		v.charge(refusal, "One word is too little to go on.")
 	case al.firm < 2 && len(al.pairs) > 1, al.has(initials) && al.firm < 3, al.has(shortEdit) && al.firm < ampleLetters:
 		v.charge(refusal, "Too little of the names is certain.")

@@ -24,7 +24,8 @@ type listed struct {
 	name
 	position int32
 	needed   uint32
-	letters  uint32
+	// core is the name without its fillers.
+	core span
 }
 
 // posting says that some words of a reading have certain consonants.
@@ -49,7 +50,7 @@ func NewIndex(kind Kind, all []string) *Index {
 			n.keys(kind, func(key uint64, words uint32) {
 				x.runs[key] = append(x.runs[key], posting{int32(len(x.readings)), words})
 			})
-			x.readings = append(x.readings, listed{n, int32(position), n.needed(), lettersOf(n.sound)})
+			x.readings = append(x.readings, listed{n, int32(position), n.needed(), n.core()})
 		}
 	}
 	x.first = append(x.first, int32(len(x.readings)))
@@ -104,15 +105,18 @@ func (x *Index) Search(text string) (found []Found) {
 		})
 	}
 	for _, position := range slices.Sorted(maps.Keys(matched)) {
-		var theirs []name
-		for _, l := range x.readings[x.first[position]:x.first[position+1]] {
-			theirs = append(theirs, l.name)
-		}
-		if m := explain(x.kind, queries, theirs); m.Match {
+		if m := explain(x.kind, queries, x.readingsAt(position)); m.Match {
 			found = append(found, Found{int(position), m})
 		}
 	}
 	return found
+}
+
+func (x *Index) readingsAt(position int32) (all []name) {
+	for _, l := range x.readings[x.first[position]:x.first[position+1]] {
+		all = append(all, l.name)
+	}
+	return all
 }
 
 func (x *Index) candidates(q *name, each func(*listed)) {
@@ -132,10 +136,31 @@ func (x *Index) candidates(q *name, each func(*listed)) {
 			each(l)
 		}
 	}
-	letters := lettersOf(q.sound)
+	whole, core := q.span(0, len(q.words)), q.core()
 	for i := range x.readings {
-		if l := &x.readings[i]; bits.OnesCount32(letters^l.letters) <= 4 && min(edits(q.sound, l.sound, 2), edits(q.text, l.text, 2)) < farApart {
+		l := &x.readings[i]
+		if near(&core, &l.core) || len(whole.text) > len(core.text) && near(&whole, &l.core) {
 			each(l)
+		} else if len(l.text) > len(l.core.text) && len(l.words) <= maxJoined {
+			if theirs := l.span(0, len(l.words)); near(&core, &theirs) {
+				each(l)
+			}
 		}
 	}
+}
+
+func near(a, b *span) bool {
+	return bits.OnesCount32(a.letters^b.letters) <= 4 && min(edits(a.sound, b.sound, 2), edits(a.text, b.text, 2)) < farApart
+}
+
+func (n *name) core() (core span) {
+	if n.having(filler) == 0 {
+		return n.span(0, len(n.words))
+	}
+	for i, w := range n.words {
+		if s := n.span(i, i+1); w.role != filler {
+			core.text, core.sound, core.letters = core.text+s.text, core.sound+s.sound, core.letters|s.letters
+		}
+	}
+	return core
 }

@@ -110,14 +110,20 @@ func (n *name) having(r role) (words uint32) {
 	return words
 }
 
-var bracketed = regexp.MustCompile(`\([^()]{5,}\)`)
+var (
+	bracketed = regexp.MustCompile(`\([^()]{5,}\)`)
+	gluedForm = regexp.MustCompile(`([a-z]{3})(AG|GmbH|Ltd|LTD|Limited|LLC|Inc|Corp|PLC|SA|BV|NV|AB)\.?$`)
+)
 
-// readings returns the ways to read a name: whole, and for a company also without a remark in brackets, and each
-// side of a slash by itself.
+// readings returns the ways to read a name: whole, and for a company also with a space before its legal form,
+// without a remark in brackets, and each side of a slash by itself.
 func readings(kind Kind, text string) (all []name) {
 	text = strings.ToValidUTF8(text[:min(len(text), maxNameBytes)], "")
 	texts := []string{text}
 	if kind == Company {
+		if spaced := gluedForm.ReplaceAllString(text, "$1 $2"); spaced != text {
+			texts = append(texts, spaced)
+		}
 		if bare := bracketed.ReplaceAllString(text, " "); bare != text {
 			texts = append(texts, bare)
 		}
@@ -148,7 +154,7 @@ func parse(kind Kind, text string) (n name) {
 		words, _ = latinWords(given + " " + surname)
 	}
 	if kind == Company && len(words) > 1 {
-		words = slices.DeleteFunc(words, func(w string) bool { return w == "and" })
+		words = joinLetters(slices.DeleteFunc(words, func(w string) bool { return w == "and" }))
 	}
 	for i, w := range words[:min(len(words), maxWords)] {
 		if full, ok := companyWords[w]; ok && kind == Company {
@@ -160,6 +166,19 @@ func parse(kind Kind, text string) (n name) {
 		n.words = append(n.words, word{uint16(len(n.text)), uint16(len(n.sound)), uint16(len(n.consonants)), roleOf(kind, w, i), lettersOf(sound)})
 	}
 	return n
+}
+
+// joinLetters makes one word of "U.S." or "H&M".
+func joinLetters(words []string) (joined []string) {
+	letter := func(i int) bool { return i >= 0 && len(words[i]) == 1 && !isDigit(words[i][0]) }
+	for i, w := range words {
+		if letter(i) && letter(i-1) {
+			joined[len(joined)-1] += w
+		} else {
+			joined = append(joined, w)
+		}
+	}
+	return joined
 }
 
 func roleOf(kind Kind, w string, place int) role {

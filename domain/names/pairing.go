@@ -39,7 +39,7 @@ var likenesses = [...]struct {
 	twoEdits:       {17, 18, "is two letters away from"},
 	shortEdit:      {17, 17, "is one letter away from"},
 	shortened:      {15, 15, "is a shorter or longer form of"},
-	initials:       {7, 12, "agrees as initials with"},
+	initials:       {7, 12, "agrees, by initials, with"},
 	otherNumber:    {15, 15, "is a different number from"},
 }
 
@@ -124,11 +124,11 @@ func liken(kind Kind, a, b *name, x, y span) likeness {
 		return otherNumber
 	case roleX == number || roleY == number, a.written == han && b.written == han:
 		return unlike
-	case x.sound == y.sound && (kind == Person || shorter > 3):
+	case x.sound == y.sound && (kind == Person && single || shorter > 3):
 		return sameSound
 	case single && (roleX == filler || roleY == filler):
 		return unlike
-	case abbreviates(kind, x, b, y) || abbreviates(kind, y, a, x):
+	case roleX != filler && abbreviates(kind, x, b, y) || roleY != filler && abbreviates(kind, y, a, x):
 		return initials
 	case shorter < 2:
 		return unlike
@@ -138,12 +138,16 @@ func liken(kind Kind, a, b *name, x, y span) likeness {
 			return sameConsonants
 		}
 		if single && nearConsonants(x.consonants, y.consonants) {
-			return twoEdits
+			return looseSound
 		}
 	}
 	distance := farApart
 	if bits.OnesCount32(x.letters^y.letters) <= 4 {
-		distance = min(edits(x.sound, y.sound, 2), edits(x.text, y.text, 2))
+		written := edits(x.text, y.text, 2)
+		// Short brand names that differ both in sound and widely in spelling are simply different.
+		if distance = written; kind == Person || shorter > 8 || written < farApart || x.consonants == y.consonants {
+			distance = min(written, edits(x.sound, y.sound, 2))
+		}
 	}
 	sameFrame := x.consonants == y.consonants
 	switch {
@@ -169,6 +173,9 @@ func liken(kind Kind, a, b *name, x, y span) likeness {
 func abbreviates(kind Kind, short span, n *name, long span) bool {
 	if short.size() != 1 || len(short.text) != long.size() || kind == Company && long.size() == 1 {
 		return false
+	}
+	if kind == Person && long.size() > 1 && (short.from > 0 || long.from > 0 || long.size() > 2 && strings.ContainsAny(short.text, "aeiou")) {
+		return false // a short name, such as Ali
 	}
 	for i := range long.size() {
 		if n.word(long.from + i)[0] != short.text[i] {

@@ -78,7 +78,7 @@ func decode(data []byte) ([]byte, error) {
 	return text, nil
 }
 
-// eachRow calls handle with the trimmed cells of each row that has any.
+// eachRow calls handle with the cells of each row that is not empty.
 func eachRow(r *csv.Reader, handle func(cells []string) error) error {
 	r.FieldsPerRecord, r.ReuseRecord, r.TrimLeadingSpace = -1, true, true
 	for {
@@ -88,10 +88,7 @@ func eachRow(r *csv.Reader, handle func(cells []string) error) error {
 		} else if err != nil {
 			return fmt.Errorf("%w: it may be cut off, or not comma-separated", err)
 		}
-		for i := range cells {
-			cells[i] = strings.TrimSpace(cells[i])
-		}
-		if !slices.ContainsFunc(cells, func(cell string) bool { return cell != "" }) {
+		if !slices.ContainsFunc(cells, func(cell string) bool { return strings.TrimSpace(cell) != "" }) {
 			continue
 		}
 		if err := handle(cells); err != nil {

@@ -19,8 +19,6 @@ const (
 	// ofacEnd is the last byte of each file, and the only proof that it is whole.
 	ofacEnd  = "\x1a"
 	ofacNull = "-0-"
-	// ofacRemarksLength is where remarks break off, in the middle of a word if need be.
-	ofacRemarksLength = 1000
 )
 
 var ofacFormat = format{name: "ofac", title: "OFAC's sanctions list", files: []string{sdnFile, altFile, addFile, commentsFile}, required: 2, read: readOFAC}
@@ -55,12 +53,7 @@ func readOFAC(content files) ([]entry, error) {
 		{addFile, 6, func(e *entry, cells []string) {
 			e.Addresses, e.Countries = add(e.Addresses, strings.Join(add(nil, cells[2:5]...), ", ")), add(e.Countries, cells[4])
 		}},
-		{commentsFile, 2, func(e *entry, cells []string) {
-			if len(e.Remarks)%ofacRemarksLength == ofacRemarksLength-1 {
-				e.Remarks += " " // the break fell after a space, which was trimmed
-			}
-			e.Remarks += cells[1]
-		}},
+		{commentsFile, 2, func(e *entry, cells []string) { e.Remarks += cells[1] }},
 	} {
 		if _, given := content[more.file]; given && err == nil {
 			err = ofacRows(content, more.file, more.columns, func(cells []string) error {
@@ -94,13 +87,16 @@ func ofacRows(content files, name string, columns int, handle func(cells []strin
 	r := csv.NewReader(bytes.NewReader(text))
 	r.LazyQuotes = true // OFAC does not escape quotation marks in remarks
 	err = eachRow(r, func(cells []string) error {
+		for i := range cells {
+			// The last column holds remarks, which may break off at a space and go on in another file.
+			if trimmed := strings.TrimSpace(cells[i]); trimmed == ofacNull {
+				cells[i] = ""
+			} else if i != columns-1 {
+				cells[i] = trimmed
+			}
+		}
 		if len(cells) < columns || cells[0] == "" || strings.Trim(cells[0], "0123456789") != "" {
 			return fmt.Errorf("is not an entry's number and %d more comma-separated columns: use the file as OFAC publishes it", columns-1)
-		}
-		for i := range cells {
-			if cells[i] == ofacNull {
-				cells[i] = ""
-			}
 		}
 		return handle(cells)
 	})
@@ -117,6 +113,7 @@ var (
 
 // readRemarks takes from the remarks what OFAC has no columns for.
 func (e *entry) readRemarks() {
+	e.Remarks = strings.TrimSpace(e.Remarks)
 	for item := range strings.SplitSeq(strings.TrimSuffix(e.Remarks, "."), ";") {
 		item = strings.TrimPrefix(strings.TrimSpace(item), "alt. ")
 		switch label, value, _ := strings.Cut(item, " "); {

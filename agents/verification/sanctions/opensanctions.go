@@ -39,7 +39,7 @@ func readSimple(content files) ([]entry, error) {
 		}
 		cell := func(column string) string {
 			if i, ok := columns[column]; ok {
-				return strings.Clone(cells[i]) // or the whole row would stay in memory
+				return strings.Clone(strings.TrimSpace(cells[i])) // or the whole row would stay in memory
 			}
 			return ""
 		}
@@ -71,7 +71,7 @@ func readSimple(content files) ([]entry, error) {
 func simpleHeader(cells []string) (map[string]int, error) {
 	columns := map[string]int{}
 	for i, name := range cells {
-		columns[strings.NewReplacer(" ", "_", "-", "_").Replace(strings.ToLower(name))] = i
+		columns[strings.NewReplacer(" ", "_", "-", "_").Replace(strings.ToLower(strings.TrimSpace(name)))] = i
 	}
 	for _, name := range []string{"id", "schema", "name", "aliases"} {
 		if _, ok := columns[name]; !ok {

@@ -22,7 +22,7 @@ const (
 	DefaultRefresh   = 6 * time.Hour
 	defaultMaxShrink = 0.1
 	// maxHits is the most that a result shows. The open ones come first, so none is hidden for good.
-	maxHits = 100
+	maxHits = 50
 )
 
 // Config names the lists. With none, screening is not run.
@@ -123,7 +123,9 @@ func (s *Screener) Screen(ctx context.Context, record onboarding.Application, cl
 			result.Hits = append(result.Hits, l.search(who)...)
 		}
 	}
-	conclude(&result, cleared)
+	if conclude(&result, cleared); strings.TrimSpace(record.Contact.Name) == "" {
+		result.Detail += " The contact has no name, and was not screened."
+	}
 	return result, nil
 }
 

@@ -25,6 +25,8 @@ const (
 	fewNames = 5
 )
 
+var errNotKept = errors.New("the list is in use, but will not outlast a restart: set " + settingPrefix + "cache to a folder that can be written")
+
 // source keeps one list up to date, and the last good version of it whatever its origin does.
 type source struct {
 	format    format
@@ -107,12 +109,14 @@ func (s *source) finish(err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	pause := s.refresh
-	if s.problem = err; err == nil {
+	if s.problem = err; err == nil || errors.Is(err, errNotKept) {
 		s.retry = 0
 	} else {
 		s.retry = min(max(2*s.retry, firstRetry), s.refresh)
 		pause = s.retry
-		slog.Warn("a sanctions list was not updated", "setting", settingPrefix+s.format.name, "has_earlier_list", s.list != nil, "error", err)
+	}
+	if err != nil {
+		slog.Warn("a sanctions list needs attention", "setting", settingPrefix+s.format.name, "has_list", s.list != nil, "error", err)
 	}
 	close(s.reading)
 	s.due, s.reading = s.now().Add(pause), nil
@@ -153,7 +157,7 @@ func (s *source) update(ctx context.Context) error {
 	err = s.kept.save(content, at)
 	s.use(l, at)
 	if err != nil {
-		return fmt.Errorf("the list is in use, but will not outlast a restart: set %scache to a folder that can be written: %w", settingPrefix, err)
+		return fmt.Errorf("%w: %w", errNotKept, err)
 	}
 	return nil
 }
