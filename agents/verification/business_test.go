@@ -106,14 +106,14 @@ func TestGLEIF(t *testing.T) {
 		{`"90000001"`, `null`, "confirmed confirmed confirmed confirmed not_run", 0.95},
 		{sampleLEI, "SAMPLE00000090000002", "not_found", 0.1},
 	} {
-		record := strings.Replace(strings.Replace(leiRecord(sampleLEI, "ACTIVE", "ISSUED"), "GB", "US-DE", 1), c.from, c.to, 1)
+		record := strings.Replace(strings.Replace(leiRecord(sampleLEI, "ISSUED"), "GB", "US-DE", 1), c.from, c.to, 1)
 		w, company := newWorld(t).reply(leiPath, canned{200, `{"data":[` + record + `]}`}), sample
 		company.Country, company.Region, company.LEI = "US", "DE", sampleLEI
 		v := verify(t, w.role(t), onboarding.Application{Company: company})
 		assert.Equal(t, c.want, outcomes(v.Result, "lei_"), c.to)
 		assert.Equal(t, c.confidence, v.Confidence, c.to)
 	}
-	lapsed := newWorld(t).reply(leiPath, canned{200, `{"data":[` + leiRecord(sampleLEI, "ACTIVE", "LAPSED") + `]}`})
+	lapsed := newWorld(t).reply(leiPath, canned{200, `{"data":[` + leiRecord(sampleLEI, "LAPSED") + `]}`})
 	assert.Equal(t, 0.95, verify(t, lapsed.role(t), everything(90000001)).Confidence, "a lapsed LEI does not count against a company")
 }
 

@@ -84,7 +84,7 @@ func TestAGoodScoreNeverMakesUpForABadOne(t *testing.T) {
 	most[7] = expired
 	v := verify(t, role, everything(90000002), most...)
 	assert.Equal(t, map[string]float64{"business": 0.95, "identity": 0.3}, v.Scores)
-	assert.Less(t, len(v.Result.Checks), 256, "a report holds no more")
+	assert.Less(t, len(v.Checks), 256, "a report holds no more")
 }
 
 func TestWithNoIdentityDocumentThereIsNoScore(t *testing.T) {

@@ -81,7 +81,7 @@ func usual(r *http.Request, body []byte) canned {
 	case r.URL.Path == leiPath:
 		var records []string
 		for lei := range strings.SplitSeq(r.URL.Query().Get("filter[lei]"), ",") {
-			records = append(records, leiRecord(lei, "ACTIVE", "ISSUED"))
+			records = append(records, leiRecord(lei, "ISSUED"))
 		}
 		return canned{200, `{"data":[` + strings.Join(records, ",") + `]}`}
 	case r.URL.Path == vatPath:
@@ -111,9 +111,9 @@ func controller(name, ceased string) string {
 	return fmt.Sprintf(`{"name":%q,"kind":"individual-person-with-significant-control","date_of_birth":{"year":1980,"month":4},"ceased_on":%q}`, name, ceased)
 }
 
-func leiRecord(lei, entity, registration string) string {
-	return fmt.Sprintf(`{"attributes":{"lei":%q,"entity":{"legalName":{"name":"SAMPLE %s LIMITED"},"registeredAs":%[2]q,"jurisdiction":"GB","status":%q,
-		"otherNames":[{"name":"FIRST SAMPLE LIMITED","type":"PREVIOUS_LEGAL_NAME"}]},"registration":{"status":%q}}}`, lei, lei[12:], entity, registration)
+func leiRecord(lei, registration string) string {
+	return fmt.Sprintf(`{"attributes":{"lei":%q,"entity":{"legalName":{"name":"SAMPLE %s LIMITED"},"registeredAs":%[2]q,"jurisdiction":"GB","status":"ACTIVE",
+		"otherNames":[{"name":"FIRST SAMPLE LIMITED","type":"PREVIOUS_LEGAL_NAME"}]},"registration":{"status":%q}}}`, lei, lei[12:], registration)
 }
 
 func (w *world) reply(path string, reply canned) *world {

@@ -19,8 +19,8 @@ import (
 func TestEachFindingNamesTheReplyThatItReliedOn(t *testing.T) {
 	w, task, start := newWorld(t), taskFor(t, everything(90000001)), time.Now().Add(-time.Second)
 	w.config.CompaniesHouse.Sandbox = true
-	other := leiRecord("SAMPLE00000090000002", "ACTIVE", "ISSUED")
-	w.reply(leiPath, canned{200, `{"data":[` + other + "," + leiRecord(sampleLEI, "ACTIVE", "ISSUED") + `]}`})
+	other := leiRecord("SAMPLE00000090000002", "ISSUED")
+	w.reply(leiPath, canned{200, `{"data":[` + other + "," + leiRecord(sampleLEI, "ISSUED") + `]}`})
 	v := run(t, w.role(t), onboarding.CanVerify, task)
 	assert.Equal(t, 0.95, v.Confidence)
 	for name, f := range v.byName {
@@ -31,7 +31,7 @@ func TestEachFindingNamesTheReplyThatItReliedOn(t *testing.T) {
 	for name, want := range map[string]string{
 		"company_name":   profile("SAMPLE 90000001 LIMITED", "active", ""),
 		"company_owners": people(0, 1, controller("Ms Ada Ngozi Okafor", "")).body,
-		"lei_name":       `{"data":` + leiRecord(sampleLEI, "ACTIVE", "ISSUED") + `}`,
+		"lei_name":       `{"data":` + leiRecord(sampleLEI, "ISSUED") + `}`,
 		"vat_valid":      `{"countryCode":"XI","vatNumber":"090000001","valid":true,"name":"---"}`,
 	} {
 		kept, err := task.Files.Get(t.Context(), v.byName[name].Evidence[0].File)
