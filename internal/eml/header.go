@@ -209,7 +209,9 @@ func (p *part) address(value string) (name, address string) {
 		if address = bareAddress.FindString(decoded); address == "" && len(strings.Fields(outside)) == 1 {
 			address = outside // a local name, such as MAILER-DAEMON
 		}
-		name, _, _ = strings.Cut(decoded, "<")
+		if name, _, _ = strings.Cut(decoded, "<"); comment.MatchString(name) {
+			name = comment.FindString(name)
+		}
 	}
 	name = strings.Trim(oneLine(unescape.Replace(p.decodeHeader(name))), `"'() `)
 	return name, oneLine(Decode([]byte(address), ""))
