@@ -40,13 +40,16 @@ func TestEachStepCanBeRepeated(t *testing.T) {
 // The keys are how resources made by an earlier release are found again.
 func TestDeltasRecordWhatTheServersHold(t *testing.T) {
 	r := newRig(t)
-	const workspace = `"workspace":{"key":"usher-wf-1","id":"1","name":"Sample Ltd","status":%q,"url":"https://sandbox.example/workspaces/1","sandbox":true}`
+	const workspace = `"workspace":{"key":"usher-wf-1","id":"1","name":"Sample Ltd","status":%q,"url":"https://sandbox.example/workspaces/1","sandbox":true,
+		"digest":"ijkbobfppkegjkfa"}`
 	assert.JSONEq(t, `{"provisioning":{`+fmt.Sprintf(workspace, "suspended")+`}}`, string(r.accept(create).Delta))
 
 	r.part = onboarding.PartAccounts
 	assert.JSONEq(t, `{"provisioning":{"accounts":{"scim":[
-		{"key":"usher-wf-1-b74ab436d21136f2","id":"1","user_name":"ada@sample.example","status":"active","sandbox":true},
-		{"key":"usher-wf-1-0fe43bf210e87c8e","id":"2","user_name":"bo@sample.example","status":"active","sandbox":true}]}}}`,
+		{"key":"usher-wf-1-lhekledgncbbdgpc","name":"Ada Okafor","role":"admin","digest":"ghilbghpjjdcikgc",
+			"id":"1","user_name":"ada@sample.example","status":"active","sandbox":true},
+		{"key":"usher-wf-1-apoedlpcbaoihmio","role":"member","digest":"kgelfpdeinkphgid",
+			"id":"2","user_name":"bo@sample.example","status":"active","sandbox":true}]}}}`,
 		string(r.accept(grant).Delta))
 	assert.Equal(t, []string{"Sample Ltd suspended", ada + " on", bo + " on"}, r.held())
 	assert.Equal(t, r.accounts()[0].Key, r.box.Users()[0].ExternalID)
@@ -182,12 +185,15 @@ func TestUndoFindsRenamedAndFormerUsers(t *testing.T) {
 
 func TestResourcesDeletedByOthers(t *testing.T) {
 	r := newRig(t)
-	r.run(create, grant)
+	r.run(create)
 	r.administer("DELETE", "/workspaces/1", "")
 	failure := r.fail(grant)
 	assert.Equal(t, "workspace_missing", failure.Code)
 	assert.True(t, failure.Permanent)
 
+	r.part = onboarding.PartAccounts
+	r.run(grant)
+	r.part = ""
 	r.administer("DELETE", "/Users/1", "")
 	r.run(revoke)
 	assert.Equal(t, onboarding.Removed, r.accounts()[0].Status)

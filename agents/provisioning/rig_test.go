@@ -5,6 +5,7 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -14,6 +15,7 @@ import (
 
 	"github.com/usher-onboarding/usher/agents"
 	"github.com/usher-onboarding/usher/agents/provisioning"
+	"github.com/usher-onboarding/usher/domain"
 	"github.com/usher-onboarding/usher/domain/onboarding"
 	"github.com/usher-onboarding/usher/internal/sandbox"
 )
@@ -47,25 +49,33 @@ func newRig(t *testing.T) *rig {
 
 // another starts an onboarding of the same company, against the same sandbox.
 func (r *rig) another(workflow string) *rig {
-	next := &rig{t: r.t, box: r.box, workflow: workflow}
+	next := newOnboarding(r.t, workflow)
+	next.box = r.box
+	next.connect()
+	return next
+}
+
+// newOnboarding has no connectors.
+func newOnboarding(t *testing.T, workflow string) *rig {
+	next := &rig{t: t, workflow: workflow}
 	next.state.Intake = &onboarding.Record{Application: onboarding.Application{
 		Company: onboarding.Company{Name: "Sample Ltd"},
-		Users:   []onboarding.User{{Name: "Ada Okafor", Email: ada, Role: "admin"}, {Email: bo}},
+		Contact: onboarding.Contact{Name: "Ada Okafor", Email: ada},
+		Users:   []onboarding.User{{Name: "Ada Okafor", Email: ada, Role: "admin"}, {Email: bo, Role: "member"}},
 	}}
-	next.connect()
 	return next
 }
 
 func (r *rig) connect() {
 	e := r.box.Endpoints()
 	r.config = provisioning.Config{
-		SCIM:      provisioning.SCIM{URL: e.SCIMURL, Token: e.SCIMToken, Sandbox: true},
-		Workspace: provisioning.Workspace{URL: e.WorkspaceURL + "/", Token: e.WorkspaceToken, Sandbox: true},
+		SCIM:      provisioning.System{URL: e.SCIMURL, Token: e.SCIMToken, Sandbox: true},
+		Workspace: provisioning.System{URL: e.WorkspaceURL + "/", Token: e.WorkspaceToken, Sandbox: true},
 	}
 }
 
 func (r *rig) task() agents.Task {
-	snapshot, err := jsonv2.Marshal(r.state)
+	snapshot, err := jsonv2.Marshal(r.state, jsonv2.Deterministic(true))
 	require.NoError(r.t, err)
 	return agents.Task{WorkflowID: r.workflow, Part: r.part, Snapshot: snapshot}
 }
@@ -87,8 +97,25 @@ func (r *rig) accept(capability string) agents.Result {
 	result, err := r.try(capability)
 	require.NoError(r.t, err)
 	assert.InDelta(r.t, 1, result.Confidence, 0)
-	require.NoError(r.t, jsonv2.Unmarshal(result.Delta, &r.state, jsonv2.RejectUnknownMembers(true)))
+	r.merge(result)
 	return result
+}
+
+func (r *rig) merge(result agents.Result) {
+	delta, err := domain.NewState(result.Delta)
+	require.NoError(r.t, err)
+	merged := domain.State(r.task().Snapshot).Apply(delta)
+	r.state = onboarding.State{}
+	require.NoError(r.t, jsonv2.Unmarshal(merged, &r.state, jsonv2.RejectUnknownMembers(true)))
+}
+
+// correct changes the application as a correction and Intake would, given the addresses that it takes out.
+func (r *rig) correct(change func(*onboarding.Application), formerEmails ...string) {
+	change(&r.state.Intake.Application)
+	if r.state.Corrections == nil {
+		r.state.Corrections = map[string]onboarding.Correction{}
+	}
+	r.state.Corrections[strconv.Itoa(len(r.state.Corrections)+1)] = onboarding.Correction{FormerEmails: formerEmails}
 }
 
 // run takes steps that need no person.

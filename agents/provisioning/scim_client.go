@@ -1,7 +1,6 @@
 package provisioning
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"net/http"
@@ -10,97 +9,92 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/go-json-experiment/json/jsontext"
-
-	"github.com/usher-onboarding/usher/domain/onboarding"
+	"github.com/usher-onboarding/usher/agents/provisioning/internal/template"
 )
 
 const (
-	userSchema  = "urn:ietf:params:scim:schemas:core:2.0:User"
 	patchSchema = "urn:ietf:params:scim:api:messages:2.0:PatchOp"
+	scimUsers   = "/Users"
+	scimGroups  = "/Groups"
 )
 
-// scimClient speaks SCIM 2.0. Its service is nil when none is configured.
+// scimClient speaks SCIM 2.0.
 type scimClient struct{ *service }
 
-// scimUser is what the agent reads of an account.
-type scimUser struct {
-	ID         string `json:"id"`
-	UserName   string `json:"userName"`
-	ExternalID string `json:"externalId"`
+// scimResource is what the agent reads of a user or a group.
+type scimResource struct {
+	ID          string `json:"id"`
+	ExternalID  string `json:"externalId"`
+	UserName    string `json:"userName"`
+	DisplayName string `json:"displayName"`
 	// Active is a boolean, or a string such as "False" from some services.
-	Active json.RawMessage `json:"active"`
+	Active  json.RawMessage `json:"active"`
+	Members []scimMember    `json:"members"`
 }
 
-func (u scimUser) whole() bool { return u.ID != "" && u.UserName != "" }
+type scimMember struct {
+	Value string `json:"value"`
+}
+
+func (r scimResource) whole() bool { return r.ID != "" && r.UserName+r.DisplayName != "" }
 
 // active is true also for a service without the attribute, since it cannot switch an account off.
-func (u scimUser) active() bool {
-	active, err := strconv.ParseBool(strings.Trim(string(u.Active), `"`))
+func (r scimResource) active() bool {
+	active, err := strconv.ParseBool(strings.Trim(string(r.Active), `"`))
 	return active || err != nil
 }
 
 type scimList struct {
-	Total     *int       `json:"totalResults"`
-	Resources []scimUser `json:"Resources"`
+	Total     *int           `json:"totalResults"`
+	Resources []scimResource `json:"Resources"`
 }
 
 func (l scimList) whole() bool {
-	return l.Total != nil && !slices.ContainsFunc(l.Resources, func(u scimUser) bool { return !u.whole() })
-}
-
-type newUser struct {
-	Schemas     []string    `json:"schemas"`
-	UserName    string      `json:"userName"`
-	ExternalID  string      `json:"externalId"`
-	Name        scimName    `json:"name"`
-	DisplayName string      `json:"displayName"`
-	Emails      []scimEmail `json:"emails"`
-	Active      bool        `json:"active"`
-}
-
-type scimName struct {
-	Formatted string `json:"formatted"`
-	Given     string `json:"givenName"`
-	Family    string `json:"familyName"`
-}
-
-type scimEmail struct {
-	Value   string `json:"value"`
-	Type    string `json:"type"`
-	Primary bool   `json:"primary"`
+	return l.Total != nil && !slices.ContainsFunc(l.Resources, func(r scimResource) bool { return !r.whole() })
 }
 
 type scimPatch struct {
-	Schemas    []string       `json:"schemas"`
-	Operations []activeChange `json:"Operations"`
+	Schemas    []string     `json:"schemas"`
+	Operations []scimChange `json:"Operations"`
 }
 
-type activeChange struct {
-	Op    string `json:"op"`
-	Path  string `json:"path"`
-	Value bool   `json:"value"`
+type scimChange struct {
+	Op    string          `json:"op"`
+	Path  string          `json:"path"`
+	Value json.RawMessage `json:"value,omitempty"`
 }
 
-// byName returns the account with the user name, or nil.
-func (c scimClient) byName(ctx context.Context, name string) (*scimUser, error) {
-	return c.search(ctx, "userName", name, func(u scimUser) bool { return strings.EqualFold(u.UserName, name) })
+func replaceText(path, value string) scimChange {
+	return scimChange{Op: "replace", Path: path, Value: json.RawMessage(template.Quote(value))}
 }
 
-// byKey returns the account with the external id, or nil.
-func (c scimClient) byKey(ctx context.Context, key string) (*scimUser, error) {
-	return c.search(ctx, "externalId", key, func(u scimUser) bool { return u.ExternalID == key })
+func decode[T interface{ whole() bool }](r reply) (*T, error) {
+	if err := r.err(); err != nil {
+		return nil, err
+	}
+	var body T
+	if json.Unmarshal(r.Body, &body) != nil || !body.whole() {
+		return nil, r.unexpected("SCIM resource or list")
+	}
+	return &body, nil
+}
+
+// byName returns the user or group with the name, or nil.
+func (c scimClient) byName(ctx context.Context, kind, name string) (*scimResource, error) {
+	if kind == scimGroups {
+		return c.search(ctx, kind, "displayName", name, func(g scimResource) bool { return strings.EqualFold(g.DisplayName, name) })
+	}
+	return c.search(ctx, kind, "userName", name, func(u scimResource) bool { return strings.EqualFold(u.UserName, name) })
+}
+
+// byKey returns the user or group with the external id, or nil.
+func (c scimClient) byKey(ctx context.Context, kind, key string) (*scimResource, error) {
+	return c.search(ctx, kind, "externalId", key, func(r scimResource) bool { return r.ExternalID == key })
 }
 
 // search checks each result with matches, since some services ignore a filter.
-func (c scimClient) search(ctx context.Context, attribute, value string, matches func(scimUser) bool) (*scimUser, error) {
-	quoted, err := jsontext.AppendQuote(nil, value)
-	if err != nil {
-		return nil, err
-	}
-	// Not every service reads a plus as a space.
-	filter := strings.ReplaceAll(url.QueryEscape(attribute+" eq "+string(quoted)), "+", "%20")
-	r, err := c.call(ctx, http.MethodGet, "/Users?filter="+filter, nil)
+func (c scimClient) search(ctx context.Context, kind, attribute, value string, matches func(scimResource) bool) (*scimResource, error) {
+	r, err := c.get(ctx, kind+"?filter="+template.Query(attribute+" eq "+template.Quote(value)))
 	if err != nil {
 		return nil, err
 	}
@@ -108,7 +102,7 @@ func (c scimClient) search(ctx context.Context, attribute, value string, matches
 		return nil, c.checkURL(ctx)
 	}
 	if attribute == "externalId" && r.Status == http.StatusBadRequest {
-		return nil, nil // some services filter by userName alone
+		return nil, nil // some services filter by name alone
 	}
 	list, err := decode[scimList](r)
 	if err != nil {
@@ -123,9 +117,9 @@ func (c scimClient) search(ctx context.Context, attribute, value string, matches
 // checkURL tells the 404 that some services send for an empty search from that of a wrong URL, which would
 // otherwise let an undo report accounts as gone.
 func (c scimClient) checkURL(ctx context.Context) error {
-	r, err := c.call(ctx, http.MethodGet, "/Users?count=1", nil)
+	r, err := c.get(ctx, scimUsers+"?count=1")
 	if err == nil && r.Status == http.StatusNotFound {
-		r, err = c.call(ctx, http.MethodGet, "/ServiceProviderConfig", nil)
+		r, err = c.get(ctx, "/ServiceProviderConfig")
 	}
 	if err != nil {
 		return err
@@ -133,61 +127,44 @@ func (c scimClient) checkURL(ctx context.Context) error {
 	return r.err()
 }
 
-// byID returns the account with the id, or nil.
-func (c scimClient) byID(ctx context.Context, id string) (*scimUser, error) {
-	r, err := c.call(ctx, http.MethodGet, "/Users/"+url.PathEscape(id), nil)
-	if err != nil || r.Status == http.StatusNotFound {
+// byID returns the user or group with the id, or nil.
+func (c scimClient) byID(ctx context.Context, kind, id string) (*scimResource, error) {
+	r, err := c.get(ctx, kind+"/"+url.PathEscape(id))
+	if err != nil || r.gone() {
 		return nil, err
 	}
-	u, err := decode[scimUser](r)
-	return &u, err
+	return decode[scimResource](r)
 }
 
-// create makes an active account. If its name was taken meanwhile, it returns the holder, whoever made that.
-func (c scimClient) create(ctx context.Context, key string, user onboarding.User) (u *scimUser, made bool, err error) {
-	name := cmp.Or(strings.TrimSpace(user.Name), user.Email)
-	given, family := name, name // many services insist on both
-	if i := strings.LastIndexByte(name, ' '); i > 0 {
-		given, family = name[:i], name[i+1:]
-	}
-	r, err := send(ctx, c.service, http.MethodPost, "/Users", newUser{
-		Schemas: []string{userSchema}, UserName: user.Email, ExternalID: key, Active: true,
-		DisplayName: name, Name: scimName{Formatted: name, Given: given, Family: family},
-		Emails: []scimEmail{{Value: user.Email, Type: "work", Primary: true}},
-	})
+// post makes a user or a group, and reads it back. If its name was taken meanwhile, it returns the holder, whoever
+// made that.
+func post[T any](ctx context.Context, c scimClient, kind, name string, body T) (found *scimResource, made bool, err error) {
+	r, err := send(ctx, c.service, http.MethodPost, kind, body)
 	if err != nil {
 		return nil, false, err
 	}
 	if r.Status == http.StatusConflict {
-		if holder, err := c.byName(ctx, user.Email); holder != nil || err != nil {
+		if holder, err := c.byName(ctx, kind, name); holder != nil || err != nil {
 			return holder, false, err
 		}
 	}
-	created, err := decode[scimUser](r)
-	return &created, true, err
+	if found, err = decode[scimResource](r); err == nil {
+		found, err = c.byID(ctx, kind, found.ID)
+	}
+	if err == nil && found == nil {
+		err = c.unsettled("%q is not there after its creation", name)
+	}
+	return found, true, err
 }
 
-// setActive switches an account on or off, and reads it back, since some services ignore the change.
-// It returns nil for an account that was to be switched off and is gone, which is how others do it.
-func (c scimClient) setActive(ctx context.Context, u *scimUser, active bool) (*scimUser, error) {
-	if u.active() == active {
-		return u, nil
+// patch changes a user or a group, and reads it back, since some services ignore a change. It returns nil for one that is gone.
+func (c scimClient) patch(ctx context.Context, kind, id string, changes ...scimChange) (*scimResource, error) {
+	r, err := send(ctx, c.service, http.MethodPatch, kind+"/"+url.PathEscape(id), scimPatch{[]string{patchSchema}, changes})
+	if err == nil {
+		err = r.errUnlessGone()
 	}
-	r, err := send(ctx, c.service, http.MethodPatch, "/Users/"+url.PathEscape(u.ID), scimPatch{
-		Schemas: []string{patchSchema}, Operations: []activeChange{{Op: "replace", Path: "active", Value: active}},
-	})
 	if err != nil {
 		return nil, err
 	}
-	if err := r.err(); err != nil && r.Status != http.StatusNotFound {
-		return nil, err
-	}
-	after, err := c.byID(ctx, u.ID)
-	if err != nil {
-		return nil, err
-	}
-	if (after != nil && after.active()) != active {
-		return nil, c.unsettled("the account " + strconv.Quote(u.UserName) + " does not show active=" + strconv.FormatBool(active) + " after the change")
-	}
-	return after, nil
+	return c.byID(ctx, kind, id)
 }

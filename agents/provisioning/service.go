@@ -4,70 +4,175 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/url"
+	"regexp"
+	"slices"
 	"strings"
 
+	"golang.org/x/net/http/httpguts"
+
 	"github.com/usher-onboarding/usher/agents"
+	"github.com/usher-onboarding/usher/agents/provisioning/internal/template"
 	"github.com/usher-onboarding/usher/internal/guard"
+	"github.com/usher-onboarding/usher/internal/oauth"
 )
 
 // maxQuotedBytes is how much of a refusal's body an error repeats.
 const maxQuotedBytes = 300
 
-// settings are what every HTTP connector needs.
-type settings struct {
-	URL, Token string
-	Limits     agents.Limits
-	Sandbox    bool
-}
-
-// service is a JSON API behind a guard. Its name is its key in the configuration, and begins its reason codes.
+// service is a JSON API behind a guard. Its name begins its reason codes.
 type service struct {
-	settings
 	name, mediaType string
-	guard           *guard.Guard
+	// setting is its place in the configuration, and credential the key beneath that to check after a 401.
+	setting, credential string
+	base                *url.URL
+	header              http.Header
+	tokens              *oauth.Source
+	secrets             template.Secrets
+	guard               *guard.Guard
+	sandbox             bool
 }
 
-// newService returns nil for a connector that is not configured.
-func newService(name, mediaType string, s settings) (*service, error) {
-	s.URL, s.Token = strings.TrimRight(strings.TrimSpace(s.URL), "/"), strings.TrimSpace(s.Token)
-	if s.URL == "" {
-		return nil, nil
+// newService's errors start with the key at fault, and repeat no value.
+func newService(name, setting string, c System) (*service, error) {
+	s := &service{
+		name: name, setting: setting, credential: "token", mediaType: "application/json", header: http.Header{},
+		guard: guard.New(name, guard.Limits(c.Limits)), sandbox: c.Sandbox,
 	}
-	// Transport errors repeat the URL, so it may hold no secret, and a refused one is not repeated here.
-	u, err := url.Parse(s.URL)
-	if err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Hostname() == "" || u.User != nil || strings.ContainsAny(s.URL, "?#") {
-		return nil, fmt.Errorf("provisioning.%s.url: give an http or https address with no user, password or query", name)
+	if c.Type == TypeSCIM {
+		s.mediaType = "application/scim+json"
 	}
-	return &service{settings: s, name: name, mediaType: mediaType, guard: guard.New(name, guard.Limits(s.Limits))}, nil
+	var public template.Secrets
+	for _, field := range []struct {
+		key  string
+		text *string
+		read *template.Secrets
+	}{
+		{"url", &c.URL, &public}, {"token", &c.Token, &s.secrets}, {"oauth.token_url", &c.OAuth.TokenURL, &public},
+		{"oauth.client_id", &c.OAuth.ClientID, &public}, {"oauth.client_secret", &c.OAuth.ClientSecret, &s.secrets},
+		{"oauth.refresh_token", &c.OAuth.RefreshToken, &s.secrets},
+	} {
+		text, err := field.read.Expand(strings.TrimSpace(*field.text))
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", field.key, err)
+		}
+		*field.text = text
+		field.read.Add(text)
+	}
+	u, err := url.Parse(strings.TrimRight(c.URL, "/"))
+	if err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Hostname() == "" || u.User != nil || strings.ContainsAny(c.URL, "?#") {
+		return nil, errors.New("url: give an http or https address with no user, password or query")
+	}
+	s.base = u
+	return s, s.authenticate(c)
+}
+
+func (s *service) authenticate(c System) error {
+	for _, name := range slices.Sorted(maps.Keys(c.Headers)) {
+		value, err := s.secrets.Expand(strings.TrimSpace(c.Headers[name]))
+		switch {
+		case !httpguts.ValidHeaderFieldName(name):
+			return errors.New("headers: one has a name that HTTP does not allow")
+		case err != nil:
+			return fmt.Errorf("headers.%s: %w", name, err)
+		case !httpguts.ValidHeaderFieldValue(value), strings.Contains(c.Headers[name], "{{"):
+			return fmt.Errorf("headers.%s: give one line, and put a header with a placeholder under its call", name)
+		}
+		s.header.Set(name, value)
+		s.noteCredential(name, value)
+	}
+	grant, given := oauth.Config(c.OAuth), s.header.Get("Authorization") != ""
+	switch err := grant.Check(); {
+	case err != nil:
+		return fmt.Errorf("oauth.%w", err)
+	case grant.IsSet() && (given || c.Token != ""), given && c.Token != "":
+		return errors.New("token: give only one of token, oauth and an Authorization header")
+	case !httpguts.ValidHeaderFieldValue(c.Token):
+		return errors.New("token: give one line")
+	case grant.IsSet():
+		s.tokens, s.credential = oauth.New(grant), "oauth"
+	case c.Token != "":
+		s.header.Set("Authorization", "Bearer "+c.Token)
+	case len(c.Headers) > 0:
+		s.credential = "headers"
+	}
+	return nil
+}
+
+var credentialHeader = regexp.MustCompile(`(?i)auth|api-?key|token|secret|password|cookie`)
+
+// noteCredential hides a credential that was written into the configuration itself, less any scheme before it.
+func (s *service) noteCredential(header, value string) {
+	if credentialHeader.MatchString(header) {
+		s.secrets.Add(value[strings.LastIndexByte(value, ' ')+1:])
+	}
+}
+
+// request is a call whose path has been escaped.
+type request struct {
+	method, path string
+	header       http.Header
+	body         []byte
 }
 
 // reply is an answer that the guard let through: anything but an outage or a rate limit.
 type reply struct {
 	guard.Reply
-	from   *service
-	method string
+	from *service
+	url  *url.URL
+	// token is the OAuth token that the call carried, if any.
+	method, token string
 }
 
-func (s *service) call(ctx context.Context, method, path string, body []byte) (reply, error) {
-	req, err := http.NewRequestWithContext(ctx, method, s.URL+path, bytes.NewReader(body))
-	if err != nil {
-		return reply{}, err
+// call tries once more with a new OAuth token after a 401, since the last may have been revoked.
+func (s *service) call(ctx context.Context, req request) (reply, error) {
+	r, err := s.callOnce(ctx, req)
+	if err == nil && r.Status == http.StatusUnauthorized && s.tokens != nil {
+		s.tokens.Forget(r.token)
+		return s.callOnce(ctx, req)
 	}
+	return r, err
+}
+
+func (s *service) callOnce(ctx context.Context, call request) (reply, error) {
+	r := reply{from: s, method: call.method}
+	req, err := http.NewRequestWithContext(ctx, call.method, s.base.String()+call.path, bytes.NewReader(call.body))
+	if err != nil { // it repeats the address
+		return r, agents.Permanent(s.name+"_bad_url", fmt.Errorf("a call's address is not a URL: check %s", s.setting))
+	}
+	r.url = req.URL
 	req.Header.Set("Accept", s.mediaType)
-	if body != nil {
+	if len(call.body) > 0 {
 		req.Header.Set("Content-Type", s.mediaType)
 	}
-	if s.Token != "" {
-		req.Header.Set("Authorization", "Bearer "+s.Token)
+	maps.Copy(req.Header, s.header)
+	maps.Copy(req.Header, call.header)
+	if req.Header.Get("Idempotency-Key")+req.Header.Get("X-Idempotency-Key") != "" {
+		req.GetBody = nil // or the transport would send it again after a cut, with no look-up first
 	}
-	r, err := s.guard.HTTP(req)
-	if err != nil {
-		return reply{}, agents.Fail(s.name+"_unavailable", err)
+	if s.tokens != nil {
+		if r.token, err = s.tokens.Token(ctx); errors.Is(err, oauth.ErrRefused) {
+			return r, agents.Permanent(s.name+"_unauthorized", fmt.Errorf("%s.oauth: %w", s.setting, err))
+		} else if err != nil {
+			return r, agents.Fail(s.name+"_unavailable", fmt.Errorf("%s: %w", s.name, err))
+		}
+		req.Header.Set("Authorization", "Bearer "+r.token)
 	}
-	return reply{Reply: r, from: s, method: method}, nil
+	if r.Reply, err = s.guard.HTTP(req); err != nil {
+		if gravity(err) > 0 && s.secrets.In(err.Error(), r.token) {
+			err = errors.New(s.secrets.Hide(err.Error(), r.token))
+		}
+		return r, agents.Fail(s.name+"_unavailable", err)
+	}
+	return r, nil
+}
+
+func (s *service) get(ctx context.Context, path string) (reply, error) {
+	return s.call(ctx, request{method: http.MethodGet, path: path})
 }
 
 func send[T any](ctx context.Context, s *service, method, path string, body T) (reply, error) {
@@ -75,12 +180,12 @@ func send[T any](ctx context.Context, s *service, method, path string, body T) (
 	if err != nil {
 		return reply{}, err
 	}
-	return s.call(ctx, method, path, raw)
+	return s.call(ctx, request{method: method, path: path, body: raw})
 }
 
 // unsettled is the error for a service that does not show what it has just acknowledged. It may only lag.
-func (s *service) unsettled(what string) error {
-	return agents.Fail(s.name+"_not_applied", fmt.Errorf("%s: %s", s.name, what))
+func (s *service) unsettled(format string, args ...any) error {
+	return agents.Fail(s.name+"_not_applied", fmt.Errorf("%s: %s", s.name, fmt.Sprintf(format, args...)))
 }
 
 // err returns nil for a success, and otherwise an error with advice.
@@ -88,39 +193,38 @@ func (r reply) err() error {
 	if r.Status/100 == 2 {
 		return nil
 	}
-	name := r.from.name
-	answer := fmt.Sprintf("%s answered %s with %d %q", name, r.method, r.Status, r.quote())
+	s := r.from
+	answer := fmt.Sprintf("%s answered %s with %d %q", s.name, r.method, r.Status, r.quote())
 	switch {
 	case r.Status == http.StatusConflict, r.Status == http.StatusLocked, r.Status == http.StatusTooEarly:
-		return agents.Fail(name+"_busy", fmt.Errorf("%s: another change may be under way", answer))
+		return agents.Fail(s.name+"_busy", fmt.Errorf("%s: another change may be under way, or the name is another's", answer))
 	case r.Status == http.StatusUnauthorized, r.Status == http.StatusForbidden:
-		return agents.Permanent(name+"_unauthorized", fmt.Errorf("%s: check provisioning.%s.token and its rights, then retry", answer, name))
+		return agents.Permanent(s.name+"_unauthorized", fmt.Errorf("%s: check %s.%s and its rights, then retry", answer, s.setting, s.credential))
 	case r.Status < http.StatusBadRequest, r.Status == http.StatusNotFound, r.Status == http.StatusMethodNotAllowed:
-		return agents.Permanent(name+"_bad_url", fmt.Errorf("%s: check provisioning.%s.url, then retry", answer, name))
+		return agents.Permanent(s.name+"_bad_url", fmt.Errorf("%s: check %s.url, then retry", answer, s.setting))
 	}
-	return agents.Permanent(name+"_refused", fmt.Errorf("%s: mend what it names and retry, or do the step by hand", answer))
+	return agents.Permanent(s.name+"_refused", fmt.Errorf("%s: mend what it names and retry, or do the step by hand", answer))
 }
 
-// quote returns the start of the body, without the token that some services echo.
-func (r reply) quote() string {
-	text := string(r.Body)
-	if token := r.from.Token; token != "" {
-		for _, form := range []string{token, strings.ReplaceAll(token, "/", `\/`), url.QueryEscape(token)} {
-			text = strings.ReplaceAll(text, form, "[token]")
-		}
+// errUnlessGone is err for a call that may find its resource gone.
+func (r reply) errUnlessGone() error {
+	if r.gone() {
+		return nil
 	}
+	return r.err()
+}
+
+func (r reply) gone() bool { return r.Status == http.StatusNotFound || r.Status == http.StatusGone }
+
+// quote returns the start of the body, without the credentials that some services echo.
+func (r reply) quote() string {
+	text := r.from.secrets.Hide(string(r.Body), r.token)
 	return strings.TrimSpace(text[:min(len(text), maxQuotedBytes)])
 }
 
-// decode reads a successful reply, which must be whole: a sign-in page or an empty object is not an answer.
-func decode[T interface{ whole() bool }](r reply) (body T, err error) {
-	if err := r.err(); err != nil {
-		return body, err
-	}
-	if json.Unmarshal(r.Body, &body) != nil || !body.whole() {
-		name := r.from.name
-		return body, agents.Fail(name+"_bad_reply",
-			fmt.Errorf("%s answered %s with an unexpected body %q: check provisioning.%s.url", name, r.method, r.quote(), name))
-	}
-	return body, nil
+// unexpected is the error for a success that is not an answer, such as a sign-in page or an empty object.
+func (r reply) unexpected(lacks string) error {
+	s := r.from
+	return agents.Fail(s.name+"_bad_reply",
+		fmt.Errorf("%s answered %s with a body that has no %s, %q: check %s", s.name, r.method, lacks, r.quote(), s.setting))
 }

@@ -97,7 +97,8 @@ func TestChangesThatAServiceIgnoresAreNotReported(t *testing.T) {
 	r.quirk(&r.config.Workspace.URL, answering("DELETE", 204, ""))
 	assert.Equal(t, "workspace_not_applied", r.fail(remove).Code)
 
-	r.connect()
+	r = newRig(t)
+	r.run(create)
 	r.quirk(&r.config.Workspace.URL, answering("PATCH", 200, `{"id":"1","key":"usher-wf-1","status":"suspended"}`))
 	assert.Equal(t, "workspace_not_applied", r.fail(grant).Code)
 }
@@ -147,7 +148,7 @@ func TestSecretsStayOutOfErrors(t *testing.T) {
 	assert.NotContains(t, failure.Error(), "secret")
 
 	for _, address := range []string{"https://secret@id.example", "https://id.example?key=secret", "secret.example", "ftp://secret.example", "http://secret:x"} {
-		_, err := provisioning.New(provisioning.Config{SCIM: provisioning.SCIM{URL: address}})
+		_, err := provisioning.New(provisioning.Config{SCIM: provisioning.System{URL: address}})
 		require.ErrorContains(t, err, "provisioning.scim.url")
 		assert.NotContains(t, err.Error(), "secret")
 	}

@@ -34,7 +34,7 @@ func (w Workspace) check() error {
 	return nil
 }
 
-// workspaceAPI follows the contract in docs/connectors.md.
+// workspaceAPI follows the contract in docs/provisioning.md.
 func workspaceAPI(t *table[Workspace]) http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST /workspaces", func(w http.ResponseWriter, r *http.Request) {
