@@ -45,19 +45,19 @@ type InboxItem struct {
 	// Application is what could be read, with a mail's text as its notes.
 	Application onboarding.Application `json:"application"`
 	Trusted     bool                   `json:"trusted"`
-	Documents   []StoredFile           `json:"documents,omitempty"`
+	Documents   []InboxFile            `json:"documents,omitempty"`
 }
 
-// StoredFile names a sealed file.
-type StoredFile struct {
+// InboxFile names a sealed file.
+type InboxFile struct {
 	ID   string `json:"id,omitempty"`
 	Name string `json:"name"`
 }
 
 type inboxState struct {
 	// File is what arrived, unaltered. Lists show its name.
-	File StoredFile `json:"file"`
-	Item InboxItem  `json:"item"`
+	File InboxFile `json:"file"`
+	Item InboxItem `json:"item"`
 	// MailID is bytes, which masking leaves alone.
 	MailID []byte `json:"mail_id,omitempty"`
 }
@@ -81,7 +81,7 @@ func (s *Service) hold(ctx context.Context, a arrival, reason, problem string) (
 	if a.Problem = problem; len(a.documents) > onboarding.MaxAttachments {
 		a.documents, a.Problem = nil, problem+". Its files are too many to be placed with it: take them from the original"
 	}
-	state := inboxState{File: StoredFile{Name: a.original.Name}, Item: a.InboxItem, MailID: []byte(a.mailID)}
+	state := inboxState{File: InboxFile{Name: a.original.Name}, Item: a.InboxItem, MailID: []byte(a.mailID)}
 	first, err := jsonv2.Marshal(state, jsonv2.Deterministic(true))
 	if err != nil {
 		return Receipt{}, fmt.Errorf("encode the item: %w", err)
@@ -90,7 +90,7 @@ func (s *Service) hold(ctx context.Context, a arrival, reason, problem string) (
 		Rules: rules, State: first, Priority: domain.PriorityEnquiry, IdempotencyKey: a.key, By: a.by,
 		Flags: append(slices.Clip(a.flags), reason), files: []Upload{a.original},
 		withFiles: func(ctx context.Context, id domain.WorkflowID, start *domain.StartWorkflow) (err error) {
-			state.Item.Documents = make([]StoredFile, len(a.documents))
+			state.Item.Documents = make([]InboxFile, len(a.documents))
 			for i, file := range a.documents {
 				state.Item.Documents[i].Name = strings.ToValidUTF8(file.Name, "?")
 				if state.Item.Documents[i].ID, err = s.journal.PutFile(ctx, id, file.Content); err != nil {
