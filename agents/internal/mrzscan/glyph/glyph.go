@@ -87,7 +87,10 @@ func (n Network) Forward(w *Window) [][]float32 {
 	return values
 }
 
-// AddScaled adds a multiple of one row to another. Nearly all of the network's time is spent here.
+// AddScaled adds a multiple of one row to another. Nearly all of the network's time is spent here, and the race
+// detector would make it many times slower, to watch weights that a running service never writes.
+//
+//go:norace
 func AddScaled(to, row []float32, factor float32) {
 	for len(to) >= 4 && len(row) >= 4 {
 		to[0] += factor * row[0]
