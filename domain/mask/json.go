@@ -11,7 +11,8 @@ import (
 )
 
 // JSON masks every string, member name and number in a JSON value. A masked number becomes a string, and a
-// member's name counts as the label of its value. Names that would come out alike get " (2)", " (3)" and so on.
+// member's name counts as the label of its value, and so of "value" in {"invoice_number": {"value": 1}}. Names that would
+// come out alike get " (2)", " (3)" and so on.
 //
 // When there is nothing to mask it returns raw itself, and does not check that raw is valid JSON.
 func JSON(raw []byte) ([]byte, bool, error) {
@@ -29,7 +30,7 @@ func JSON(raw []byte) ([]byte, bool, error) {
 // clean reports whether raw holds nothing to mask. It allocates only for a string that has digits enough to
 // matter and also an escape or a character outside ASCII.
 func clean(raw []byte) bool {
-	var last, name []byte
+	var last, name, outer []byte
 	for i := 0; i < len(raw); {
 		start := i
 		switch c := raw[i]; {
@@ -49,8 +50,12 @@ func clean(raw []byte) bool {
 		default:
 			switch i++; c {
 			case ':':
-				name = last
-			case ',', '{', '[':
+				if name = last; string(name) == `"value"` {
+					name = outer
+				}
+			case '{', '}':
+				name, outer = nil, name
+			case ',', '[':
 				name = nil
 			}
 			continue
@@ -89,9 +94,9 @@ func literal(token []byte) []byte {
 
 func rewrite(raw []byte) ([]byte, error) {
 	var (
-		out     bytes.Buffer
-		objects []memberNames
-		label   []byte
+		out          bytes.Buffer
+		objects      []memberNames
+		label, outer []byte
 	)
 	dec, enc := jsontext.NewDecoder(bytes.NewReader(raw)), jsontext.NewEncoder(&out)
 	for {
@@ -103,13 +108,15 @@ func rewrite(raw []byte) ([]byte, error) {
 		label = nil
 		switch parent, count := dec.StackIndex(dec.StackDepth()); {
 		case kind == '{':
-			objects = append(objects, memberNames{})
+			objects, outer = append(objects, memberNames{}), name
 		case kind == '}':
-			objects = objects[:len(objects)-1]
+			objects, outer = objects[:len(objects)-1], nil
 		case parent == '{' && count%2 == 1:
 			masked, _ := Text(token.String())
 			token = jsontext.String(objects[len(objects)-1].claim(masked))
-			label, _ = fold([]byte(masked))
+			if label, _ = fold([]byte(masked)); masked == "value" {
+				label = outer
+			}
 		case kind == '"', kind == '0':
 			if masked, found := labelled(token.String(), name, maxPasses); found {
 				token = jsontext.String(masked)

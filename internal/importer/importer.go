@@ -83,7 +83,8 @@ type reading struct {
 }
 
 var (
-	startsJSON = regexp.MustCompile(`^\s*(\{|\[\s*[{\]])`)
+	startsJSON  = regexp.MustCompile(`^\s*(\{|\[\s*[{\]])`)
+	wrappedJSON = regexp.MustCompile("^(\\s*(```|//|#|/\\*).*\n)+\\s*(\\{|\\[\\s*\\{)")
 	// unread names the formats that are handed in by mistake, by their first bytes.
 	unread = map[string]string{
 		"\xd0\xcf\x11\xe0": "an old Excel file, an Outlook message or a workbook with a password",
@@ -93,7 +94,7 @@ var (
 
 // file takes a hint, for a mail whose first lines are too damaged to tell.
 func (r reading) file(file *io.SectionReader, namedAsMail bool) error {
-	const headBytes = 4 << 10
+	const headBytes, strayZeros = 4 << 10, 4
 	head, _ := bufio.NewReaderSize(io.NewSectionReader(file, 0, headBytes), headBytes).Peek(headBytes) // a fault comes again later
 	switch {
 	case bytes.HasPrefix(head, []byte("PK\x03\x04")):
@@ -118,7 +119,9 @@ func (r reading) file(file *io.SectionReader, namedAsMail bool) error {
 	switch {
 	case len(head) < headBytes && len(bytes.TrimSpace(head)) == 0:
 		return errors.New("the file is empty")
-	case bytes.IndexByte(head, 0) >= 0:
+	case wrappedJSON.Match(head):
+		return errors.New("a comment or a code fence comes before the JSON; remove it")
+	case bytes.IndexByte(firstLine(head), 0) >= 0, bytes.Count(head, []byte{0}) > strayZeros:
 		return errors.New("the file is not text; save it as XLSX or CSV")
 	case guess != "":
 		r.Note("not UTF-8, so read as " + guess + "; if names look wrong, give --encoding")

@@ -123,7 +123,8 @@ func TestAMailIsToldByItsBytes(t *testing.T) {
 
 func TestAFileThatCannotBeReadSaysWhy(t *testing.T) {
 	for text, want := range map[string]string{
-		" \n": "empty", "\xd0\xcf\x11\xe0": "old Excel", "%PDF-1.7": "PDF", "PK\x03\x04": "damaged", "\x89PNG\r\n\x00 and so on": "not text",
+		" \n": "empty", "\xd0\xcf\x11\xe0": "old Excel", "%PDF-1.7": "PDF", "PK\x03\x04": "damaged", "GIF89a\x00 and so on": "not text",
+		"// leads\n[{}]":     "comment",
 		"Sample,a@b.example": "--map", "Company,Email\n": "no row below", clean + "\"Sample C,c@c.example,GB\nSample D,,\n": "row 4: a cell opens",
 	} {
 		h, err := try(t, text, Options{})

@@ -104,7 +104,7 @@ func (r reading) spreadsheet(tables []sheet.Table) error {
 }
 
 // remark finds what reports and people write around a table.
-var remark = regexp.MustCompile(`(?i)^((grand |sub)?totals?|sum(me)?|gesamt|count|anzahl)\s*(:.*|\(.*|\d.*)?$|^#\s|©|^\d+ (records|rows|results)|` +
+var remark = regexp.MustCompile(`(?i)^((grand |sub)?totals?|sum(me)?|gesamt|count|anzahl)\s*(:.*|\(.*|\d.*)?$|^#\s|^\x60{3}|©|^\d+ (records|rows|results)|` +
 	`^(copyright|confidential( information|$)|(generated|exported|printed|created) (by|on|at|from)|page \d|end of|(source|notes?|stand|filter(ed by|s)?) ?:)`)
 
 // gather hands on each row below the header, or notes why not.

@@ -1,0 +1,104 @@
+package e2e
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+type importLine struct {
+	Row                      int
+	File, Outcome, ID, Error string
+	Ignored                  []string `json:"ignored_columns"`
+}
+
+func importLines(t *testing.T, r result, code int) []importLine {
+	t.Helper()
+	require.Equal(t, code, r.code, r.stdout+r.stderr)
+	return each(slices.Collect(strings.Lines(r.stdout)), func(line string) importLine { return parse[importLine](t, line) })
+}
+
+func (s *server) importText(text string, code int, flags ...string) []importLine {
+	s.t.Helper()
+	return importLines(s.t, s.run(append([]string{"import", write(s.t, s.dir, "upload", text), "--json", "--server", s.url}, flags...)...), code)
+}
+
+func importRow(number int, user string) string {
+	return fmt.Sprintf("Sample %d Ltd,UK,%[1]d,%s@sample-%[1]d.example\n", number, user)
+}
+
+const importHeader = "Company,Country,Company number,Email\n"
+
+func TestImportDryRunNeedsNoServerAndGoesOnAfterABadFile(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	write(t, dir, "leads.csv", "Company,Email,Stage\nSample,a@sample.example,Won\nNo Mail Ltd,,Lost\n")
+	lines := importLines(t, usher(t, dir, nil, "import", "missing.csv", "leads.csv", "--dry-run", "--json"), 1)
+	require.Len(t, lines, 3)
+	assert.NotEmpty(t, lines[0].Error)
+	assert.Equal(t, []importLine{
+		{File: "leads.csv", Row: 2, Ignored: []string{"Stage"}},
+		{File: "leads.csv", Row: 3, Ignored: []string{"Stage"}, Error: "contact.email is required"},
+	}, lines[1:])
+	assert.Equal(t, 2, usher(t, dir, nil, "import", "leads.csv", "--dry-run", "--map", "Stage").code)
+}
+
+func TestImportingTwiceCreatesNothingTwice(t *testing.T) {
+	t.Parallel()
+	s := serve(t)
+	a, b, a2 := importRow(90000001, "ada"), importRow(90000002, "bo"), importRow(90000001, "cy")
+	first := s.importText(importHeader+a+b+a2, 0)
+	ids := each(first, func(l importLine) string { return l.ID })
+	require.Len(t, ids, 2)
+
+	resaved := strings.NewReplacer(",", ";", "\n", "\r\n", "UK", "United Kingdom", "ada@", "Ada@").Replace("\ufeff" + importHeader + a + b + a2)
+	assert.Equal(t, first, s.importText(resaved, 0))
+	reordered := s.importText(importHeader+b+a2+a, 0)
+	assert.Equal(t, []string{ids[1], "already_imported"}, []string{reordered[0].ID, reordered[1].Outcome})
+	s.awaitAll(ids)
+	assert.Len(t, s.users(), 3)
+
+	record := s.importText(importHeader+importRow(90000003, "di"), 0, "--record-only")
+	s.awaitStatus(record[0].ID, "completed")
+	assert.Len(t, s.workspaces(), 2)
+	s.awaitReview(s.importText(importHeader+importRow(90000003, "ed"), 0)[0].ID, "possible_duplicate")
+	s.awaitReview(s.importText("Company,Email,VAT\nSample Gap Ltd,a@gap.example,GB123456789\n", 0)[0].ID, "incomplete_record")
+}
+
+func TestImportedPaymentDataIsMaskedEverywhereAndReferencesAreNot(t *testing.T) {
+	t.Parallel()
+	s := serve(t)
+	const (
+		iban = "GB82 WEST 1234 5698 7654 32"
+		head = "From: Ada <ada@mailed.example>\r\nTo: us@us.example\r\nSubject: Sign-up\r\nMessage-ID: <1@mailed.example>\r\n\r\n"
+	)
+	ids := []string{
+		s.importText("Company,Email,Notes\nSample Row Ltd,a@row.example,"+iban+"\n", 0)[0].ID,
+		s.importText(head+"Company: Sample Mailed Ltd\r\n\r\nPlease charge 4111 1111\r\n1111 1111.\r\n", 0)[0].ID,
+		s.sendForm("/v1/onboardings", "application", application(90000004), "bill.html", invoicePage("120.00", "Pay to "+iban+", or by 4111 1111 1l11 1111.")).accepted(),
+	}
+	var shown []string
+	for _, id := range ids {
+		s.awaitReview(id, "payment_data")
+		shown = append(shown, s.send("GET", "/v1/onboardings/"+id, "").want(200).body, s.send("GET", "/v1/onboardings/"+id+"/events", "").want(200).body)
+	}
+	for _, d := range list[document](s.client, "/v1/documents") {
+		shown = append(shown, s.send("GET", "/v1/documents/"+d.ID, "").want(200).body, s.send("GET", "/v1/documents/"+d.ID+"/events", "").want(200).body)
+	}
+	for _, path := range []string{"/v1/onboardings", "/v1/reviews", "/v1/clients", "/v1/audit", "/v1/events"} {
+		shown = append(shown, s.send("GET", path+"?limit=1000", "").want(200).body)
+	}
+	assert.Contains(t, strings.Join(shown, ""), "Pay to [iban ****5432], or by [card ****1111].")
+
+	bill := strings.Replace(invoicePage("120.00", "Order 5555555555554444, tel. +44 20 7946 0958"), "INV-2041", "4012888888881881", 1)
+	s.awaitStatus(s.sendForm("/v1/onboardings", "application", application(90000005), "bill.html", bill).accepted(), "completed")
+
+	s.process.kill()
+	for _, text := range append(shown, s.process.stderr.String(), s.stored("*")) {
+		assert.False(t, strings.Contains(text, "4111 1111") || strings.Contains(text, "1234 5698"), "a number shows in %.300q", text)
+	}
+}
