@@ -31,7 +31,7 @@ type leasedCommand struct {
 	Raw
 }
 
-type storedFile struct {
+type taskFile struct {
 	ID string `json:"id"`
 }
 
@@ -64,7 +64,7 @@ func (s *server) getTaskFile(ctx context.Context, in *taskFileRequest) (*fileRep
 	return download(in.File, anyBytes, content), err
 }
 
-func (s *server) storeTaskFile(ctx context.Context, in *leasedCommand) (*reply[storedFile], error) {
+func (s *server) storeTaskFile(ctx context.Context, in *leasedCommand) (*reply[taskFile], error) {
 	holder, err := s.holder(ctx, in.Leased)
 	if err != nil {
 		return nil, err
@@ -74,7 +74,7 @@ func (s *server) storeTaskFile(ctx context.Context, in *leasedCommand) (*reply[s
 		return nil, err
 	}
 	id, err := s.Commands.StoreTaskFile(ctx, holder, content)
-	return answer(storedFile{ID: id}, err)
+	return answer(taskFile{ID: id}, err)
 }
 
 func (s *server) recall(ctx context.Context, in *leasedCommand) (*reply[memory.Answer], error) {

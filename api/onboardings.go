@@ -40,6 +40,7 @@ func (s *server) onboardingRoutes() {
 		})
 	route(s, get("/v1/onboardings/{id}", "get-onboarding", "Read an onboarding as it is now"), s.getOnboarding)
 	route(s, get("/v1/onboardings/{id}/events", "list-onboarding-events", "Read an onboarding's history, with its tasks'"), s.listEvents)
+	s.registryReplyRoutes()
 }
 
 func describe(c domain.Case, err error) (*reply[projections.Onboarding], error) {

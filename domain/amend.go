@@ -77,13 +77,34 @@ func (w Workflow) amendment(rules *Rules, a Amendment) (WorkflowAmended, error) 
 			first = append(first, step.Name)
 		}
 	}
-	amended := WorkflowAmended{By: a.By, Reason: a.Reason, Reopened: []string{}, Voids: a.Voids, Flags: flags, Settled: a.Settled, Sealed: sealed}
-	for _, step := range rules.Playbook.Steps {
-		if slices.ContainsFunc(first, func(name string) bool { return name == step.Name || slices.Contains(rules.before[step.Name], name) }) {
-			amended.Reopened = append(amended.Reopened, step.Name)
+	return WorkflowAmended{By: a.By, Reason: a.Reason, Reopened: rules.from(first), Voids: a.Voids, Flags: flags, Settled: a.Settled, Sealed: sealed}, nil
+}
+
+// from returns some steps and all that come after them, in the playbook's order.
+func (r *Rules) from(first []string) []string {
+	steps := []string{}
+	for _, step := range r.Playbook.Steps {
+		if slices.ContainsFunc(first, func(name string) bool { return name == step.Name || slices.Contains(r.before[step.Name], name) }) {
+			steps = append(steps, step.Name)
 		}
 	}
-	return amended, nil
+	return steps
+}
+
+// retryReview answers a reviewer's retry by reopening the steps whose results led to the review, as after an outage.
+func (w Workflow) retryReview(id TaskID) Workflow {
+	i := w.index(id)
+	if i < 0 || w.Requests[i].stale || w.Requests[i].Purpose != PurposeReview {
+		return w
+	}
+	gate := w.Requests[i].Step
+	first := []string{gate}
+	for _, step := range w.Rules.judged[gate] {
+		if len(w.concerns(step)) > 0 || w.current(step).decided(Complete) {
+			first = append(first, step)
+		}
+	}
+	return w.amended(WorkflowAmended{Reopened: w.Rules.from(first)})
 }
 
 // amended makes the reopened steps as if they had never begun, apart from what their tasks have done outside.

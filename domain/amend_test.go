@@ -85,6 +85,14 @@ func TestTheClientsAnswerGoesBackToWhoeverAsked(t *testing.T) {
 	require.Equal(t, 1, s.task("create_workspace").Attempt, "the workspace did not read the files")
 }
 
+func TestAReviewerCanHaveADoubtfulStepRunAgain(t *testing.T) {
+	givenDone(t, "intake", "create_workspace").reports("verify", doubtful).
+		decides("review", TryAgain).then("request verify.2 of verify: needs_met").
+		completes("verify.2").then("skip review: policy_satisfied", "request grant_access of grant_access: needs_met")
+	givenStarted(t, `{"application":{"notes":"4111 1111 1111 1111"}}`).completes("intake", "verify").
+		decides("review", TryAgain).then("request review.2 of a person: payment_data")
+}
+
 func TestRejectionAfterACorrectionUndoesTheEarlierAccess(t *testing.T) {
 	givenApproved(t).completes("grant_access").corrects(newCompany).completes("intake.2", "create_workspace.2").reports("verify.2", doubtful).
 		decides("review.2", Reject).completes("grant_access.2.undo", "create_workspace.3.undo").then("end rejected")

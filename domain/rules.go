@@ -165,6 +165,9 @@ func (r *Rules) decisions(req StepRequested, stopping bool) []Decision {
 		if r.askStep() != nil {
 			allowed = append(allowed, RequestInfo)
 		}
+		if r.steps[req.Step].Approval != Always && r.steps[req.Step] != r.askStep() {
+			allowed = append(allowed, TryAgain)
+		}
 	case req.Purpose == PurposeOverdue:
 		allowed = []Decision{TryAgain, TakeOver}
 	case req.Purpose == PurposeRecheck, r.steps[req.Step].AgentOnly && !req.Undo:

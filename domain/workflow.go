@@ -107,6 +107,8 @@ func (w Workflow) Evolve(event Event, at time.Time) Workflow {
 		w = w.settle(e.Task, at, func(r *Request) { r.Ending, r.Facts, r.touched = EndedAccepted, e.Facts, true })
 		if e.Facts.Decision == Approve {
 			w = w.approve(e.Task)
+		} else if e.Facts.Decision == TryAgain {
+			w = w.retryReview(e.Task)
 		}
 		w.asked = w.asked || e.Facts.Decision == RequestInfo
 		if e.Facts.Decision == Reject && w.verdict == "" {

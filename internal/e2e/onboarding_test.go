@@ -55,7 +55,11 @@ func TestPersonOnboardsUSCompanyWithNoConnectors(t *testing.T) {
 	checks := s.onboarding(id).step("verify").Result.Checks
 	require.NotEmpty(t, checks)
 	for _, c := range checks {
-		assert.Equal(t, "not_covered", c.Outcome, c.Name)
+		if strings.HasPrefix(c.Name, "company_") {
+			assert.Equal(t, "not_covered", c.Outcome, c.Name)
+		} else {
+			assert.Equal(t, "not_run", c.Outcome, c.Name)
+		}
 	}
 	s.decide(doubt, "approve").want(200)
 

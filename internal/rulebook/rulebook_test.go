@@ -187,3 +187,12 @@ func TestAMissingFile(t *testing.T) {
 	_, err := Load("", "absent.yaml")
 	require.ErrorIs(t, err, fs.ErrNotExist)
 }
+
+func TestADocumentRuleThatCouldNeverApplyIsRefused(t *testing.T) {
+	_, err := load(t, extends, "required_documents: [{countries: [GB, US], sources: [inbound_enquiry], types: [identity_document]}]")
+	require.NoError(t, err)
+	_, err = load(t, extends, "required_documents: [{countries: [gb, UK, GBR], sources: [inbound], types: [passport]}]")
+	for _, value := range []string{"gb", "UK", "GBR", "inbound", "passport"} {
+		require.ErrorContains(t, err, `policy:1: "`+value+`" is not`)
+	}
+}
