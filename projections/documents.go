@@ -37,6 +37,7 @@ type Document struct {
 	Language           string                                   `json:"language"`
 	LanguageConfidence float64                                  `json:"language_confidence"`
 	Pages              int                                      `json:"pages"`
+	OCRPages           int                                      `json:"ocr_pages"`
 	Text               string                                   `json:"text"`
 	Fields             map[document.FieldName]document.Value    `json:"fields"`
 	Evidence           map[document.FieldName]document.Evidence `json:"evidence"`
@@ -96,7 +97,7 @@ func (v *Views) Document(ctx context.Context, c domain.Case) (Document, error) {
 	if err != nil {
 		return d, fmt.Errorf("read the text of %s: %v", w.ID, err) //nolint:errorlint // a missing file is not a missing document
 	}
-	d.Pages, d.Text = len(content.Pages), content.Text()
+	d.Pages, d.OCRPages, d.Text = len(content.Pages), o.Extraction.OCRPages, content.Text()
 	return d, nil
 }
 
