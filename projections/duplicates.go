@@ -27,7 +27,7 @@ const (
 // After a correction, those that came before the correction count too. A cancelled client does not count, and a
 // linked one stands for the client that it was linked to. It waits for the views to reach the log's end.
 func (v *Views) Duplicates(ctx context.Context, client domain.ClientID, application onboarding.Application) ([]onboarding.Duplicate, error) {
-	if err := v.Wait(ctx); err != nil {
+	if err := v.current(ctx); err != nil {
 		return nil, err
 	}
 	own, err := v.clientRow(ctx, client)
@@ -89,19 +89,12 @@ func (v *Views) candidates(ctx context.Context, before string, keys []string) ([
 	if len(keys) == 0 {
 		return nil, nil
 	}
-	args := []any{before}
-	for _, key := range keys {
+	args, each := []any{before}, make([]string, len(keys))
+	for i, key := range keys {
 		args = append(args, storedKey(key))
-	}
-	return sqldb.Read(ctx, v.db, scanClient, candidatesQuery(len(keys)), args...)
-}
-
-func candidatesQuery(keys int) string {
-	each := make([]string, keys)
-	for i := range each {
 		each[i] = fmt.Sprintf("SELECT client_id FROM (SELECT client_id FROM client_keys WHERE key = $%d AND position < $1 ORDER BY position DESC LIMIT %d) k", i+2, maxPerKey)
 	}
-	return selectClients + " WHERE id IN (" + strings.Join(each, " UNION ALL ") + ") ORDER BY position"
+	return sqldb.Read(ctx, v.db, scanClient, selectClients+" WHERE "+v.among("id", strings.Join(each, " UNION ALL "))+" ORDER BY position", args...)
 }
 
 // master follows a client's links to the last client that has not been cancelled.
@@ -121,10 +114,10 @@ func (v *Views) master(ctx context.Context, c clientRow) (master clientRow, err 
 // OnboardingsOfSender returns the first onboardings, oldest first, whose contact or users now have an address, in any
 // letter case. It leaves out follow-ups and clients that are records only, and it does not lag.
 func (v *Views) OnboardingsOfSender(ctx context.Context, email string) ([]OnboardingSummary, error) {
-	if err := v.Wait(ctx); err != nil || strings.TrimSpace(email) == "" {
+	if err := v.current(ctx); err != nil || strings.TrimSpace(email) == "" {
 		return nil, err
 	}
-	return sqldb.Read(ctx, v.db, onboardings.scan, onboardings.from+` WHERE playbook = $1 AND id IN
-		(SELECT c.workflow_id FROM client_keys k JOIN clients c ON c.id = k.client_id WHERE k.key = $2) ORDER BY id`,
+	first := "SELECT workflow_id FROM clients WHERE " + v.among("id", "SELECT client_id FROM client_keys WHERE key = $2")
+	return sqldb.Read(ctx, v.db, onboardings.scan, onboardings.from+" WHERE playbook = $1 AND "+v.among("id", first)+" ORDER BY id",
 		onboarding.Name, storedKey(addressKey(email)))
 }

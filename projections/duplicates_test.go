@@ -1,6 +1,7 @@
 package projections
 
 import (
+	"context"
 	"fmt"
 	"log/slog"
 	"strings"
@@ -152,6 +153,12 @@ func testSenders(r *rig) {
 
 	live := must(v.Client(r.Context(), "c-w1"))(r)
 	require.Equal(r, domain.Running, live.Status)
-	require.NoError(r, r.openViews().Rebuild(r.Context(), nil))
+	rebuilder := r.openViews()
+	require.NoError(r, rebuilder.empty(r.Context()))
+	brief, cancel := context.WithTimeout(r.Context(), 3*pace)
+	defer cancel()
+	_, err := v.OnboardingsOfSender(brief, "sam@quillon.example")
+	require.Error(r, err, "half-built views give no answer")
+	require.NoError(r, rebuilder.Rebuild(r.Context(), nil))
 	require.Equal(r, live, must(v.Client(r.Context(), "c-w1"))(r))
 }

@@ -67,11 +67,19 @@ func (v *Views) Search(ctx context.Context, client domain.ClientID, query string
 		return page, err
 	}
 	var byWords, byVector []hit
+	raised := map[*indexed]float64{}
 	for i, match := range v.glossary.Query(query).Rank(terms) {
-		byWords, byVector = append(byWords, hit{&rows[i], match.Score}), append(byVector, hit{&rows[i], cosines[0][rows[i].digest]})
+		row := &rows[i]
+		if byWords, byVector = append(byWords, hit{row, match.Score}), append(byVector, hit{row, cosines[0][row.digest]}); match.Bears && raisedByClient(row.kind) {
+			raised[row] = 1
+		}
 	}
+	// The client's question comes before our answer to it, which tends to use the query's words more often.
 	hits := fuse(byWords, byVector)
-	if hits = hits[min(skip, len(hits)):]; len(hits) > p.limit() {
+	for i, h := range hits {
+		hits[i].score = (h.score + raised[h.indexed]) / 2
+	}
+	if hits = best(hits)[min(skip, len(hits)):]; len(hits) > p.limit() {
 		hits, page.Next = hits[:p.limit()], strconv.Itoa(skip+p.limit())
 	}
 	page.Items, err = v.fetch(ctx, client, hits)
@@ -81,7 +89,7 @@ func (v *Views) Search(ctx context.Context, client domain.ClientID, query string
 // Relevant returns, for each text, what the client has said that bears on it, best first. It waits for the views to
 // reach the log's end.
 func (v *Views) Relevant(ctx context.Context, client domain.ClientID, texts []string) ([][]memory.Interaction, error) {
-	if err := v.Wait(ctx); err != nil {
+	if err := v.current(ctx); err != nil {
 		return nil, err
 	}
 	rows, terms, err := v.history(ctx, client)
@@ -153,7 +161,7 @@ func (v *Views) fetch(ctx context.Context, client domain.ClientID, hits []hit) (
 	for i, h := range hits {
 		digests[i], order[h.digest] = h.digest, i
 	}
-	found, err := sqldb.Read(ctx, v.db, interactions.scan, interactions.from+" WHERE client_id = $1 AND digest IN (SELECT value FROM "+v.elements+"($2))", client, keyList(digests))
+	found, err := sqldb.Read(ctx, v.db, interactions.scan, interactions.from+" WHERE client_id = $1 AND "+v.among("digest", "SELECT value FROM "+v.elements+"($2)"), client, keyList(digests))
 	for i := range found {
 		found[i].Score = hits[order[found[i].digest]].score
 	}

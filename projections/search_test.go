@@ -8,6 +8,8 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/url"
+	"os"
+	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -55,8 +57,24 @@ func (r *rig) embedAll(v *Views) {
 
 func (r *rig) needVectors(v *Views) {
 	if v.vectors == nil {
-		r.Skipf("%v: install it beside PostgreSQL, as with `micromamba install -c conda-forge pgvector`", v.noVectors)
+		lacksPgvector(r, v.noVectors)
 	}
+}
+
+func lacksPgvector(t testing.TB, err error) {
+	const advice = "%v: run `micromamba create -p .tools/postgres -c conda-forge postgresql pgvector`"
+	if os.Getenv("USHER_TEST_NO_SKIP") == "1" {
+		t.Fatalf(advice, err)
+	}
+	t.Skipf(advice, err)
+}
+
+// startPostgres prefers a server in .tools that has pgvector to one on the PATH, which may not.
+func startPostgres(t testing.TB) *testservice.Postgres {
+	if found := must(filepath.Glob("../.tools/*/share/extension/vector.control"))(t); len(found) > 0 {
+		t.Setenv("PATH", must(filepath.Abs(filepath.Join(found[0], "../../../bin")))(t)+string(filepath.ListSeparator)+os.Getenv("PATH"))
+	}
+	return testservice.StartPostgres(t)
 }
 
 func testInteractions(r *rig) {
@@ -111,6 +129,10 @@ func testSearch(r *rig) {
 	require.Equal(r, []string{okta}, r.search(v, "c-w1", "has this client asked about SSO before?"), "another client's better matches change nothing")
 	require.Empty(r, r.search(v, "c-w1", "giraffe"))
 	require.Equal(r, []string{okta}, r.search(v, "c-w1", "'okta\x00\xff' & (*:% $1"))
+	r.start("w3", "Three Ltd")
+	r.note("w3", memory.MailIn, okta)
+	r.note("w3", memory.MailOut, "SSO: about SSO")
+	require.Equal(r, []string{okta, "SSO: about SSO"}, r.search(v, "c-w3", "SSO"), "the question comes before our answer")
 	paged := all(r, 30, func(ctx context.Context, p Paging) (Page[Interaction], error) {
 		return v.Search(ctx, "c-w2", "okta", p)
 	})
@@ -123,7 +145,7 @@ func testSearch(r *rig) {
 	r.needVectors(v)
 	r.embedAll(v)
 	require.Equal(r, []string{scanners}, r.search(v, "c-w1", "warehose scaners"), "only its vector finds a misspelt word")
-	must(v.db.Writer.ExecContext(r.Context(), "DELETE FROM interactions WHERE client_id = 'c-w2'"))(r)
+	must(v.db.Writer.ExecContext(r.Context(), "DELETE FROM interactions WHERE client_id <> 'c-w1'"))(r)
 	require.Equal(r, []string{"c-w1"}, must(sqldb.Read(r.Context(), v.db, sqldb.One[string], "SELECT DISTINCT client_id FROM vectors"))(r))
 }
 
@@ -225,7 +247,7 @@ func testWithoutPgvector(t *testing.T, server *testservice.Postgres) {
 	require.NoError(t, v.Rebuild(t.Context(), nil))
 
 	if _, err := admin.Writer.ExecContext(t.Context(), "CREATE EXTENSION vector"); err != nil {
-		t.Skipf("pgvector is not installed: %v", err)
+		lacksPgvector(t, err)
 	}
 	require.Len(t, r.search(r.running(slog.NewTextHandler(r, nil)), "c-w1", "warehose scaners"), 1, "it is used from the next start")
 }

@@ -31,9 +31,8 @@ type Views struct {
 	db      *sqldb.DB
 	journal *eventstore.Journal
 	hurry   chan struct{}
-	// elements is the database's function that makes a row, with the column value, of each string in a JSON array.
-	elements string
-	owners   owners
+	dialect
+	owners owners
 	models
 	// vectors is nil in a database that cannot hold them, and noVectors says why.
 	vectors   vectors.Store
@@ -54,7 +53,7 @@ func OpenSQLite(ctx context.Context, path string, journal *eventstore.Journal, o
 	if v.db, err = sqldb.OpenSQLite(ctx, path, sqldb.Views); err != nil {
 		return nil, fmt.Errorf("%w (the views can be rebuilt: it is safe to delete this file)", err)
 	}
-	v.elements, v.vectors = "json_each", vectors.SQLite{DB: v.db}
+	v.dialect, v.vectors = sqliteDialect, vectors.SQLite{DB: v.db}
 	return v.opened(path, v.adopt(ctx))
 }
 
@@ -68,7 +67,7 @@ func OpenPostgres(ctx context.Context, url string, journal *eventstore.Journal, 
 	if v.db, err = sqldb.OpenPostgres(ctx, url, sqldb.Views); err != nil {
 		return nil, err
 	}
-	v.elements = "json_array_elements_text"
+	v.dialect = postgresDialect
 	switch store, err := vectors.OpenPostgres(ctx, v.db); {
 	case err == nil:
 		v.vectors = store
@@ -254,12 +253,19 @@ func (v *Views) reach(position eventstore.Position) {
 // Wait returns when Run has applied everything that the log held at the call.
 func (v *Views) Wait(ctx context.Context) error {
 	head, err := v.journal.Head(ctx)
-	for err == nil {
+	if err != nil {
+		return err
+	}
+	return v.await(ctx, head)
+}
+
+func (v *Views) await(ctx context.Context, head eventstore.Position) error {
+	for {
 		v.mu.Lock()
 		position, moved := v.position, v.moved
 		v.mu.Unlock()
 		if position >= head {
-			break
+			return nil
 		}
 		select {
 		case v.hurry <- struct{}{}:
@@ -270,6 +276,22 @@ func (v *Views) Wait(ctx context.Context) error {
 		case <-ctx.Done():
 			return ctx.Err()
 		}
+	}
+}
+
+// current is Wait for an answer that must be whole. It also waits out a rebuild by another process, of which Run
+// hears only with the next record.
+func (v *Views) current(ctx context.Context) error {
+	head, err := v.journal.Head(ctx)
+	if err == nil {
+		err = v.await(ctx, head)
+	}
+	for err == nil {
+		var stored eventstore.Position
+		if stored, err = checkpoint(ctx, v.db.Reader); stored >= head {
+			break
+		}
+		v.rest(ctx, pace, nil)
 	}
 	return err
 }
