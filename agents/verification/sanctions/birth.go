@@ -43,7 +43,7 @@ func dateOf(text string) (period, bool) {
 	for _, form := range []struct {
 		layout       string
 		months, days int
-	}{{time.DateOnly, 0, 1}, {"2 Jan 2006", 0, 1}, {"2006-01", 1, 0}, {"Jan 2006", 1, 0}, {"2006", 12, 0}} {
+	}{{time.DateOnly, 0, 1}, {"2006/01/02", 0, 1}, {"2 Jan 2006", 0, 1}, {"2006-01", 1, 0}, {"Jan 2006", 1, 0}, {"2006", 12, 0}} {
 		if t, err := time.Parse(form.layout, text); err == nil {
 			return period{t, t.AddDate(0, form.months, form.days)}, true
 		}

@@ -74,6 +74,8 @@ func decode(data []byte) ([]byte, error) {
 		return nil, errors.New("holds a web page, XML or JSON, not CSV")
 	case bytes.IndexByte(text, 0) >= 0:
 		return nil, errors.New("is not text: unpack it, or save it as CSV in UTF-8")
+	case bytes.IndexByte(start, '\n') < 0:
+		return bytes.ReplaceAll(text, []byte("\r"), []byte("\n")), nil
 	}
 	return text, nil
 }

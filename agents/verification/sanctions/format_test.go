@@ -42,6 +42,19 @@ func TestOFACsFilesAreRefusedWhereverTheyAreCut(t *testing.T) {
 	}
 }
 
+func TestNoRowOfOFACsIsLostInAnother(t *testing.T) {
+	content := ofacFiles()
+	content[sdnFile] = bytes.ReplaceAll(content[sdnFile], []byte("\r\n"), []byte("\r"))
+	entries, err := readOFAC(content)
+	require.NoError(t, err)
+	assert.Len(t, entries, 2)
+
+	content = ofacFiles()
+	content[sdnFile] = bytes.Replace(content[sdnFile], []byte(`'IFSA'."`), []byte(`'IFSA'.`), 1)
+	_, err = readOFAC(content)
+	assert.ErrorContains(t, err, "sdn.csv line 1 has a quotation mark")
+}
+
 func TestTheSimpleFileAsPeopleSaveIt(t *testing.T) {
 	const clean = "id,schema,name,aliases\np1,Person,Zoë Müller-Invented,Z. Müller;Zoe M\nv1,Vessel,Phantom,\nx1,LegalEntity,Either,\n"
 	want := []entry{
@@ -52,7 +65,7 @@ func TestTheSimpleFileAsPeopleSaveIt(t *testing.T) {
 	western, _ := charmap.Windows1252.NewEncoder().String(clean)
 	for _, text := range []string{
 		clean, "\ufeff" + clean, wide, western, strings.ReplaceAll(clean, "\n", "\r\n,,,\r\n"), strings.ReplaceAll(clean, ",", " , "),
-		strings.Replace(clean, "id,schema,name", "ID,Schema,NAME", 1), strings.TrimSpace(clean),
+		strings.Replace(clean, "id,schema,name", "ID,Schema,NAME", 1), strings.TrimSpace(clean), strings.ReplaceAll(clean, "\n", "\r"),
 	} {
 		entries, err := readSimple(files{simpleFile: []byte(text)})
 		require.NoError(t, err, text)

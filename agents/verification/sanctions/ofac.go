@@ -85,9 +85,12 @@ func ofacRows(content files, name string, columns int, handle func(cells []strin
 		return fmt.Errorf("%s is cut off or was edited: it lacks the byte 0x1A with which OFAC ends its files, so download it again", name)
 	}
 	r := csv.NewReader(bytes.NewReader(text))
-	r.LazyQuotes = true // OFAC does not escape quotation marks in remarks
+	r.LazyQuotes = true // one stray quotation mark in a remark must not cost the whole list
 	err = eachRow(r, func(cells []string) error {
 		for i := range cells {
+			if strings.Contains(cells[i], "\n") && swallowedRow.MatchString(cells[i]) {
+				return errors.New("has a quotation mark that is never closed")
+			}
 			// The last column holds remarks, which may break off at a space and go on in another file.
 			if trimmed := strings.TrimSpace(cells[i]); trimmed == ofacNull {
 				cells[i] = ""
@@ -107,8 +110,9 @@ func ofacRows(content files, name string, columns int, handle func(cells []strin
 }
 
 var (
-	weakAlias  = regexp.MustCompile(`^[afn]\.k\.a\. '(.+)'$`)
-	identifier = regexp.MustCompile(`(?i)^[^:]*(passport|\bid\b|\bno\b|number|#|cedula|\b[A-Z]\.[A-Z]\.[A-Z]\.|rfc|ssn|swift|licen[cs]e|code).*\d{3}`)
+	swallowedRow = regexp.MustCompile(`\n\d+,`)
+	weakAlias    = regexp.MustCompile(`^[afn]\.k\.a\. '(.+)'$`)
+	identifier   = regexp.MustCompile(`(?i)^[^:]*(passport|\bid\b|\bno\b|number|#|cedula|\b[A-Z]\.[A-Z]\.[A-Z]\.|rfc|ssn|swift|licen[cs]e|code).*\d{3}`)
 )
 
 // readRemarks takes from the remarks what OFAC has no columns for.

@@ -135,7 +135,7 @@ func TestAListedAccountIsNotTheClientsPaymentData(t *testing.T) {
 
 func TestBirthDates(t *testing.T) {
 	for listed, want := range map[string]agreement{
-		"02 Apr 1960": sameDay, "1960-04-02": sameDay, "1960": withinListed, "Apr 1960": withinListed, "1960-04": withinListed,
+		"02 Apr 1960": sameDay, "1960-04-02": sameDay, "1960/04/02": sameDay, "1960": withinListed, "Apr 1960": withinListed, "1960-04": withinListed,
 		"circa 1961": withinListed, "1958 to 1962": withinListed, "circa 1957-1959": withinListed, "01 Jan 1960 to 31 Dec 1960": withinListed,
 		"04 Feb 1960": nearListed, "1961": nearListed, "1962": differs, "1970;1960": withinListed, "spring": notCompared, "1970;spring": notCompared,
 	} {
