@@ -1,100 +1,21 @@
 package communications
 
 import (
-	"bytes"
-	"io"
+	"encoding/json"
 	"maps"
 	"mime"
-	"mime/quotedprintable"
-	"net/mail"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
-	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/usher-onboarding/usher/agents"
+	"github.com/usher-onboarding/usher/domain/memory"
 	"github.com/usher-onboarding/usher/domain/onboarding"
 	"github.com/usher-onboarding/usher/internal/sandbox"
 )
-
-const ada = "ada@sample.example"
-
-// rig is one onboarding against a sandbox.
-type rig struct {
-	t        *testing.T
-	box      *sandbox.Sandbox
-	config   Config
-	workflow string
-	state    onboarding.State
-}
-
-func newRig(t *testing.T) *rig {
-	box, err := sandbox.Start(t.TempDir())
-	require.NoError(t, err)
-	t.Cleanup(func() { assert.NoError(t, box.Close()) })
-	r := &rig{t: t, box: box, workflow: "wf-1", config: Config{
-		SMTP: SMTP{Host: box.Endpoints().SMTPHost, Port: box.Endpoints().SMTPPort, TLS: "none"},
-		From: "Vendor <team@vendor.example>", Product: "Vendor",
-	}}
-	r.state.Intake = &onboarding.Record{Application: onboarding.Application{
-		Company: onboarding.Company{Name: "Sample Ltd"},
-		Contact: onboarding.Contact{Name: "Ada Okafor", Email: ada},
-		Users:   []onboarding.User{{Email: ada}, {Email: "unprovisioned@sample.example"}},
-	}}
-	return r
-}
-
-func (r *rig) task() agents.Task {
-	snapshot, err := jsonv2.Marshal(r.state)
-	require.NoError(r.t, err)
-	return agents.Task{WorkflowID: r.workflow, Snapshot: snapshot}
-}
-
-func (r *rig) role() agents.Role {
-	role, err := New(r.config)
-	require.NoError(r.t, err)
-	return role
-}
-
-// accept makes an attempt in a new agent, and merges its delta into the state.
-func (r *rig) accept(capability string) agents.Result {
-	r.t.Helper()
-	result, err := r.role().Skills[capability](r.t.Context(), r.task())
-	require.NoError(r.t, err)
-	assert.InDelta(r.t, 1, result.Confidence, 0)
-	require.NoError(r.t, jsonv2.Unmarshal(result.Delta, &r.state, jsonv2.RejectUnknownMembers(true)))
-	return result
-}
-
-// sent returns the mail that an attempt sends.
-func (r *rig) sent(capability string) sandbox.Mail {
-	r.t.Helper()
-	before := len(r.box.Mail())
-	require.Nil(r.t, r.accept(capability).Manual)
-	require.Len(r.t, r.box.Mail(), before+1)
-	return r.box.Mail()[before]
-}
-
-func (r *rig) fail(capability string) *agents.Error {
-	r.t.Helper()
-	_, err := r.role().Skills[capability](r.t.Context(), r.task())
-	var failure *agents.Error
-	require.ErrorAs(r.t, err, &failure)
-	return failure
-}
-
-func readDraft(t *testing.T, result agents.Result) (mail.Header, string) {
-	require.NotNil(t, result.Manual)
-	msg, err := mail.ReadMessage(bytes.NewReader(result.Manual.Draft.Content))
-	require.NoError(t, err)
-	body, err := io.ReadAll(quotedprintable.NewReader(msg.Body))
-	require.NoError(t, err)
-	return msg.Header, string(body)
-}
 
 func TestWelcomeSaysWhatWasProvisioned(t *testing.T) {
 	r := newRig(t)
@@ -109,6 +30,7 @@ func TestWelcomeSaysWhatWasProvisioned(t *testing.T) {
 				{UserName: "off@sample.example", Status: onboarding.Suspended},
 			},
 		},
+		Values: map[string]map[string]string{"crm": {"sign_in_url": "https://vendor.example/in?a=1&b=2", "tenant": "internal-17", "login": "javascript:go()"}},
 	}
 	got := r.sent(onboarding.CanWelcome)
 	assert.Equal(t, `Hello Ada Okafor,
@@ -116,6 +38,8 @@ func TestWelcomeSaysWhatWasProvisioned(t *testing.T) {
 Welcome to Vendor. We are glad to have Sample Ltd with us.
 
 Your workspace is ready: https://vendor.example/w/1
+
+Sign in: https://vendor.example/in?a=1&b=2
 
 These people have an account:
 
@@ -131,14 +55,18 @@ This mail went to Usher's sandbox, and to no real mailbox.
 `, got.Text)
 	assert.Equal(t, "team@vendor.example", got.From)
 	assert.Equal(t, "Welcome to Vendor, Sample Ltd", got.Subject)
-	assert.Equal(t, &onboarding.Communications{Welcome: &onboarding.Mail{To: ada, Subject: got.Subject, MessageID: got.MessageID, Sandbox: true}},
-		r.state.Communications)
+	assert.Contains(t, got.HTML, `<a href="https://vendor.example/in?a=1&amp;b=2">`)
+	assert.Empty(t, got.Calendar, "with no host there is no call")
+	assert.Equal(t, &onboarding.Communications{
+		Welcome: &onboarding.Mail{To: ada, Subject: got.Subject, MessageID: got.MessageID, Text: got.Text, Sandbox: true},
+		Kickoff: &onboarding.Kickoff{Status: onboarding.KickoffUnscheduled},
+	}, r.state.Communications)
 }
 
 func TestWelcomeClaimsNothingElse(t *testing.T) {
 	r := newRig(t)
 	for _, p := range []*onboarding.Provisioning{nil, {Workspace: &onboarding.Workspace{Status: onboarding.Suspended}}} {
-		r.state.Provisioning = p
+		r.state.Provisioning, r.state.Communications = p, nil
 		assert.NotRegexp(t, "workspace|account|sandbox", r.sent(onboarding.CanWelcome).Text)
 	}
 }
@@ -148,9 +76,9 @@ func TestARepeatedWelcomeKeepsItsMessageID(t *testing.T) {
 	require.NoError(t, r.box.SetFault(sandbox.ServiceSMTP, sandbox.Fault{Status: 451, Count: 1, AfterActing: true}))
 	assert.False(t, r.fail(onboarding.CanWelcome).Permanent)
 	id := r.sent(onboarding.CanWelcome).MessageID
-	assert.Regexp(t, `^<wf-1\.welcome\.[0-9a-f]{12}@vendor\.example>$`, id)
+	assert.Regexp(t, `^<wf-1\.welcome\.[a-z2-7]{12}@vendor\.example>$`, id)
 	assert.Equal(t, id, r.box.Mail()[0].MessageID)
-	r.workflow = "wf-2"
+	r.workflow, r.state.Communications = "wf-2", nil
 	assert.NotEqual(t, id, r.sent(onboarding.CanWelcome).MessageID)
 }
 
@@ -163,7 +91,7 @@ func TestEachRequestHasItsOwnMessageID(t *testing.T) {
 	r.state.Decisions = map[string]onboarding.Decision{"review": {Decision: "request_info", At: noon}}
 	first := r.sent(onboarding.CanRequestInfo)
 	assert.Contains(t, first.Text, r.state.Question)
-	assert.Equal(t, &onboarding.Communications{InfoRequest: &onboarding.Mail{To: ada, Subject: first.Subject, MessageID: first.MessageID}},
+	assert.Equal(t, &onboarding.Communications{InfoRequest: &onboarding.Mail{To: ada, Subject: first.Subject, MessageID: first.MessageID, Text: first.Text}},
 		r.state.Communications)
 
 	r.state.Decisions["ask"] = onboarding.Decision{Decision: "retry", At: noon.Add(time.Hour)}
@@ -183,19 +111,19 @@ func TestWithNoServerAPersonGetsADraft(t *testing.T) {
 	r.config = Config{}
 	assert.Empty(t, r.role().Breakers())
 	result := r.accept(onboarding.CanWelcome)
-	header, body := readDraft(t, result)
+	header, draft := readDraft(t, result)
 	assert.Contains(t, result.Manual.Text, `Send the welcome to "ada@sample.example", the contact at "Sample Ltd"`)
 	assert.Equal(t, "welcome.eml message/rfc822", result.Manual.Draft.Name+" "+result.Manual.Draft.MediaType)
 	assert.Equal(t, "1", header.Get("X-Unsent"))
 	assert.NotContains(t, header, "From")
 	assert.Equal(t, `"Ada Okafor" <ada@sample.example>`, header.Get("To"))
-	assert.Contains(t, body, "Welcome. We are glad")
-	assert.Equal(t, &onboarding.Mail{To: ada, Subject: "Welcome, Sample Ltd", MessageID: header.Get("Message-ID"), ByHand: true},
+	assert.Contains(t, draft.Text, "Welcome. We are glad")
+	assert.Equal(t, &onboarding.Mail{To: ada, Subject: "Welcome, Sample Ltd", MessageID: header.Get("Message-ID"), Text: r.state.Communications.Welcome.Text, ByHand: true},
 		r.state.Communications.Welcome)
 
 	r.state.Question = "Who owns the company?"
-	_, body = readDraft(t, r.accept(onboarding.CanRequestInfo))
-	assert.Contains(t, body, r.state.Question)
+	_, draft = readDraft(t, r.accept(onboarding.CanRequestInfo))
+	assert.Contains(t, draft.Text, r.state.Question)
 	assert.True(t, r.state.Communications.InfoRequest.ByHand)
 	r.config = connected
 	r.sent(onboarding.CanRequestInfo)
@@ -221,9 +149,9 @@ func TestClientTextAddsNoHeaderOrRecipient(t *testing.T) {
 		assert.Contains(t, got.Subject, want)
 		assert.Contains(t, got.Text, "Kind regards")
 
-		r.config = Config{}
+		r.config, r.state.Communications = Config{}, nil
 		header, _ := readDraft(t, r.accept(onboarding.CanWelcome))
-		assert.ElementsMatch(t, []string{"Date", "Mime-Version", "Message-Id", "Subject", "To", "X-Unsent", "Content-Type", "Content-Transfer-Encoding"},
+		assert.ElementsMatch(t, []string{"Date", "Mime-Version", "Message-Id", "Subject", "To", "X-Unsent", "Content-Type"},
 			slices.Collect(maps.Keys(header)))
 		to, err := header.AddressList("To")
 		require.NoError(t, err)
@@ -248,4 +176,61 @@ func TestTheRecipientIsOneAddress(t *testing.T) {
 		r.state.Intake.Contact.Email = email
 		assert.Equal(t, email, r.sent(onboarding.CanWelcome).To)
 	}
+}
+
+func TestClientTextAddsNoMarkupOrCalendarLine(t *testing.T) {
+	r := newRig(t).withHosts(london)
+	const hostile = "<b>x</b> https://other.example\" ;\r\nATTENDEE:mailto:x@other.example"
+	r.state.Intake.Company.Name, r.state.Intake.Contact.Name, r.state.Question = hostile, hostile, "# "+hostile+"\n\n- one"
+	mails := append(r.run(), r.sent(onboarding.CanRequestInfo))
+	require.Len(t, mails, 3)
+	for _, m := range mails {
+		assert.Contains(t, m.HTML, "&lt;b&gt;x")
+		assert.NotRegexp(t, `<b>|href="https://other`, m.HTML)
+	}
+	assert.NotRegexp(t, `<h3>|<li>`, mails[2].HTML)
+	assert.Contains(t, mails[2].Text, "# <b>")
+	assert.Equal(t, []string{"mailto:" + ada, "mailto:" + london.Email}, values(mails[0], "ATTENDEE"))
+}
+
+func TestTheLanguageComesFromTheApplicationThenTheCountry(t *testing.T) {
+	for _, c := range []struct{ stated, country, greeting string }{
+		{`"de_CH"`, "GB", "Guten Tag"}, {``, "AT", "Guten Tag"}, {`"en"`, "AT", "Hello"}, {`17`, "AT", "Guten Tag"}, {`"../de"`, "GB", "Hello"},
+	} {
+		r := newRig(t)
+		r.config.Templates, r.config.Languages = exampleTemplates, map[string]string{"at": "de"}
+		if r.state.Intake.Company.Country = c.country; c.stated != "" {
+			r.state.Intake.Custom = map[string]json.RawMessage{"language": []byte(c.stated)}
+		}
+		got := r.sent(onboarding.CanWelcome)
+		assert.Contains(t, got.Text, c.greeting, c)
+		assert.Contains(t, got.HTML, c.greeting, c)
+		assert.Equal(t, []string{"getting-started.txt"}, got.Attachments)
+	}
+}
+
+func TestTopicsThatTheClientRaisedAreAnsweredAndCited(t *testing.T) {
+	r := newRig(t).withHosts(london)
+	r.config.Topics = []Topic{
+		{Name: "sso", Search: "single sign-on", Section: Section{"SSO", "It works.", "https://help.example/sso"}, Translations: map[string]Section{"DE": {Text: "Es geht."}}},
+		{Section: Section{"Billing", "Monthly.", "https://help.example/billing"}},
+		{Section: Section{Title: "Export", Text: "As CSV."}},
+	}
+	r.state.Intake.Custom = map[string]json.RawMessage{"language": []byte(`"de-AT"`)}
+	r.history = map[string][]memory.Interaction{
+		"single sign-on": {{ID: "e1", Kind: memory.ApplicationNotes}, {ID: "e2", Kind: memory.MailOut}, {ID: "e3", Kind: memory.MailIn}},
+		"Billing":        {{ID: "e2", Kind: memory.MailOut}, {ID: "e4", Kind: memory.DocumentSummary}},
+	}
+	mails := r.run()
+	assert.Contains(t, mails[0].Text, "SSO\n\nEs geht.\nhttps://help.example/sso\n")
+	for _, m := range mails {
+		assert.Contains(t, values(m, "DESCRIPTION")[0], `- SSO: https://help.example/sso\n`)
+		assert.NotRegexp(t, "Billing|Export", m.Text+m.Calendar)
+	}
+	cited := []onboarding.RaisedTopic{{Name: "sso", Interactions: []string{"e1", "e3"}}}
+	assert.Equal(t, cited, r.state.Communications.Welcome.Topics)
+	assert.Equal(t, cited, r.call().Topics)
+
+	r.history = nil // any search now fails the test
+	assert.Empty(t, r.run())
 }

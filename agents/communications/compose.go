@@ -1,127 +1,168 @@
 package communications
 
 import (
+	"bytes"
 	"crypto/sha256"
-	"embed"
-	"errors"
+	"encoding/base32"
 	"fmt"
 	"maps"
 	"net/mail"
+	"regexp"
 	"slices"
 	"strings"
-	"text/template"
 	"unicode"
 
 	gomail "github.com/wneessen/go-mail"
 
 	"github.com/usher-onboarding/usher/agents"
+	"github.com/usher-onboarding/usher/agents/communications/internal/calendar"
+	"github.com/usher-onboarding/usher/agents/communications/internal/letters"
 	"github.com/usher-onboarding/usher/domain/onboarding"
 )
 
-// maxHeaderRunes keeps a header within SMTP's line length even when it cannot be folded.
-const maxHeaderRunes = 200
-
-//go:embed templates/*.txt
-var templateFiles embed.FS
-
-// A template's first line is the subject, and its body follows an empty line.
-var templates = template.Must(template.ParseFS(templateFiles, "templates/*.txt"))
-
-// letter is what a template may say. Only Question can span lines.
-type letter struct {
-	Product, Company, Contact, Question string
-	// Workspace is set only if it is active.
-	Workspace *onboarding.Workspace
-	// Accounts holds only the active ones, and each user once.
-	Accounts []onboarding.Account
-	Sandbox  bool
+// outgoing is a mail that has yet to be written.
+type outgoing struct {
+	template, language string
+	data               letters.Data
+	to                 mail.Address
+	event              *event
+	// occasion tells apart one workflow's mails of this template to this address.
+	occasion string
+	// essential says that the step fails without this mail.
+	essential bool
+	topics    []onboarding.RaisedTopic
+	// record, if set, is where the mail is recorded once it has gone.
+	record **onboarding.Mail
 }
 
-func (a *agent) letter(state onboarding.State) letter {
-	l := letter{
-		Product: oneLine(a.product), Company: oneLine(state.Intake.Company.Name), Contact: oneLine(state.Intake.Contact.Name),
-		Question: strings.TrimSpace(state.Question), Sandbox: a.server != nil && a.server.Sandbox,
+// event is an invitation that lacks its title and agenda. With no data, it takes the mail's subject and no agenda.
+type event struct {
+	calendar.Invitation
+	language string
+	data     *letters.Data
+}
+
+func (j *job) client() mail.Address {
+	return mail.Address{Name: letters.HeaderText(j.contact.Name), Address: j.contact.Email}
+}
+
+var (
+	signInName = regexp.MustCompile(`(?i)^(sign|log)[_-]?in`)
+	// layoutMark is what would start a heading or a list, at the start of a template's line.
+	layoutMark = regexp.MustCompile(`^([#-])( |$)`)
+)
+
+func plain(s string) string { return layoutMark.ReplaceAllString(letters.OneLine(s), "$1\u00a0") }
+
+// data returns what a template may say of the onboarding.
+func (j *job) data(language string) letters.Data {
+	d := letters.Data{
+		Product: j.product, Company: plain(j.state.Intake.Company.Name), Contact: plain(j.contact.Name), Email: plain(j.contact.Email),
+		Topics: j.sections(language), Values: map[string]map[string]string{}, Sandbox: j.sandbox(),
 	}
-	p := state.Provisioning
+	p := j.state.Provisioning
 	if p == nil {
-		return l
+		return d
 	}
 	if p.Workspace != nil && p.Workspace.Status == onboarding.Active {
-		l.Workspace = &onboarding.Workspace{URL: oneLine(p.Workspace.URL)}
+		d.Workspace = &letters.Workspace{URL: plain(p.Workspace.URL)}
 	}
 	listed := map[string]bool{}
 	for _, system := range slices.Sorted(maps.Keys(p.Accounts)) {
 		for _, account := range p.Accounts[system] {
-			if account.UserName = oneLine(account.UserName); account.Status == onboarding.Active && !listed[account.UserName] {
-				l.Accounts, listed[account.UserName] = append(l.Accounts, account), true
+			if name := plain(account.UserName); account.Status == onboarding.Active && !listed[name] {
+				d.Accounts, listed[name] = append(d.Accounts, letters.Account{UserName: name, Existing: account.Existing}), true
 			}
 		}
 	}
-	return l
+	for _, system := range slices.Sorted(maps.Keys(p.Values)) {
+		d.Values[system] = map[string]string{}
+		for _, name := range slices.Sorted(maps.Keys(p.Values[system])) {
+			value := plain(p.Values[system][name])
+			if d.Values[system][name] = value; signInName.MatchString(name) && letters.IsLink(value) && !slices.Contains(d.SignIn, value) {
+				d.SignIn = append(d.SignIn, value)
+			}
+		}
+	}
+	return d
 }
 
-// compose returns a mail to the contact, and what to record once it has gone.
-func (a *agent) compose(k kind, workflowID string, state onboarding.State) (*gomail.Msg, *record, error) {
-	if state.Intake == nil {
-		return nil, nil, agents.Permanent("bad_snapshot", errors.New("the snapshot has no intake record: let this step read it in the playbook"))
-	}
-	occasion, err := k.occasion(state)
+// written is a mail that is ready to go.
+type written struct {
+	outgoing
+	letters.Letter
+	msg *gomail.Msg
+}
+
+func recipient(who mail.Address) (*mail.Address, error) {
+	to, err := mail.ParseAddress("<" + who.Address + ">")
 	if err != nil {
-		return nil, nil, agents.Permanent("nothing_to_send", err)
-	}
-	contact := state.Intake.Contact
-	to, err := mail.ParseAddress("<" + contact.Email + ">")
-	if err != nil {
-		return nil, nil, agents.Permanent("bad_recipient", fmt.Errorf("contact.email %q is not one mail address: correct it, then retry", contact.Email))
+		return nil, agents.Permanent("bad_recipient", fmt.Errorf("contact.email %q is not one mail address: correct it, then retry", who.Address))
 	}
 	// net/mail leaves a backslash bare inside an encoded name, which makes the header unreadable.
-	to.Name = headerText(strings.ReplaceAll(contact.Name, `\`, " "))
-
-	var text strings.Builder
-	if err := templates.ExecuteTemplate(&text, k.name+".txt", a.letter(state)); err != nil {
-		return nil, nil, agents.Permanent("bad_template", err)
-	}
-	subject, body, _ := strings.Cut(strings.ReplaceAll(text.String(), "\r\n", "\n"), "\n\n")
-	subject = headerText(subject)
-	id := a.messageID(k.name, workflowID, occasion)
-
-	msg := gomail.NewMsg(gomail.WithNoDefaultUserAgent())
-	if a.from != nil {
-		msg.FromMailAddress(a.from)
-	}
-	msg.ToMailAddress(to)
-	msg.Subject(subject)
-	msg.SetMessageIDWithValue(id)
-	msg.SetBodyString(gomail.TypeTextPlain, body)
-	return msg, &record{
-		Mail:   onboarding.Mail{To: contact.Email, Subject: subject, MessageID: "<" + id + ">", Sandbox: a.server != nil && a.server.Sandbox},
-		ByHand: a.server == nil,
-	}, nil
+	to.Name = letters.HeaderText(strings.ReplaceAll(who.Name, `\`, " "))
+	return to, nil
 }
 
-func (a *agent) messageID(kind, workflowID, occasion string) string {
-	domain := "usher.invalid"
+func (a *agent) compose(workflowID string, o outgoing) (w written, err error) {
+	to, err := recipient(o.to)
+	if err != nil {
+		return w, err
+	}
+	set := a.library.For(o.language)
+	w = written{outgoing: o, msg: gomail.NewMsg(gomail.WithNoDefaultUserAgent())}
+	if w.Letter, err = set.Render(o.template, o.data); err != nil {
+		return w, agents.Permanent("bad_template", err)
+	}
+	if a.from != nil {
+		w.msg.FromMailAddress(a.from)
+	}
+	w.msg.ToMailAddress(to)
+	w.msg.Subject(w.Subject)
+	// Replies and bounces find their onboarding by the id at the start.
+	w.msg.SetMessageIDWithValue(fmt.Sprintf("%s.%s.%s@%s", workflowID, o.template, digest(o.to.Address, o.occasion), a.domain()))
+	w.msg.SetBodyString(gomail.TypeTextPlain, w.Text)
+	w.msg.AddAlternativeString(gomail.TypeTextHTML, w.HTML)
+	if o.event != nil {
+		err = a.invite(w)
+	}
+	if o.template == letters.Welcome {
+		for _, m := range set.Materials {
+			w.msg.AttachReadSeeker(m.Name, bytes.NewReader(m.Content))
+		}
+	}
+	return w, err
+}
+
+// invite adds the event twice: mail programs show answer buttons for the last alternative, and the file serves the rest.
+func (a *agent) invite(w written) error {
+	v := w.event.Invitation
+	v.Title = w.Subject
+	if w.event.data != nil {
+		text, err := a.library.For(w.event.language).Render(letters.Event, *w.event.data)
+		if err != nil {
+			return agents.Permanent("bad_template", err)
+		}
+		v.Title, v.Agenda = text.Subject, strings.TrimSpace(text.Text)
+	}
+	w.msg.AddAlternativeString(gomail.ContentType("text/calendar; method="+v.Method()), v.String(), gomail.WithPartEncoding(gomail.EncodingB64))
+	w.msg.AttachReadSeeker("invite.ics", strings.NewReader(v.String()), gomail.WithFileContentType("application/ics"))
+	return nil
+}
+
+// domain is the right-hand side of Message-IDs and UIDs.
+func (a *agent) domain() string {
 	if a.from != nil {
 		own := a.from.Address[strings.LastIndexByte(a.from.Address, '@')+1:]
 		if !strings.ContainsFunc(own, func(r rune) bool { return r > unicode.MaxASCII }) {
-			domain = own
+			return own
 		}
 	}
-	sum := sha256.Sum256([]byte(kind + "\x00" + workflowID + "\x00" + occasion))
-	return fmt.Sprintf("%s.%s.%x@%s", workflowID, kind, sum[:6], domain)
+	return "usher.invalid"
 }
 
-// oneLine turns each run of spaces and control characters into one space.
-func oneLine(s string) string {
-	return strings.Join(strings.FieldsFunc(s, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }), " ")
-}
-
-// headerText makes text safe as a header's value. It also breaks up "=?", since a reader would decode what
-// follows as an encoded word, line breaks and all.
-func headerText(s string) string {
-	runes := []rune(strings.ReplaceAll(oneLine(s), "=?", "= ?"))
-	if len(runes) > maxHeaderRunes {
-		return string(runes[:maxHeaderRunes-1]) + "…"
-	}
-	return string(runes)
+// digest is too short to be masked as a card or account number.
+func digest(parts ...string) string {
+	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
+	return strings.ToLower(base32.StdEncoding.EncodeToString(sum[:])[:12])
 }

@@ -18,6 +18,7 @@ import (
 
 	"github.com/usher-onboarding/usher/agents"
 	"github.com/usher-onboarding/usher/internal/guard"
+	"github.com/usher-onboarding/usher/internal/oauth"
 )
 
 // The values of SMTP.TLS.
@@ -27,6 +28,12 @@ const (
 	noTLS       = "none"
 )
 
+const (
+	smtpRefused = "smtp_refused"
+	// badCredentials is the SMTP code for a wrong password or token.
+	badCredentials = 535
+)
+
 var defaultPorts = map[string]int{startTLS: 587, implicitTLS: 465, noTLS: 25}
 
 // server is a mail server behind a guard.
@@ -34,12 +41,15 @@ type server struct {
 	SMTP
 	tls   *tls.Config
 	guard *guard.Guard
+	// tokens is nil without OAuth2.
+	tokens *oauth.Source
 }
 
 // newServer returns nil when no mail server is configured.
 func newServer(c SMTP) (*server, error) {
 	c.Host, c.TLS = strings.TrimSpace(c.Host), cmp.Or(strings.ToLower(c.TLS), startTLS)
 	c.Port = cmp.Or(c.Port, defaultPorts[c.TLS])
+	auth := oauth.Config(c.OAuth)
 	switch {
 	case c.Host == "":
 		return nil, nil
@@ -49,54 +59,82 @@ func newServer(c SMTP) (*server, error) {
 		return nil, errors.New("communications.smtp.tls: give starttls, tls or none")
 	case c.Port < 1 || c.Port > math.MaxUint16:
 		return nil, errors.New("communications.smtp.port: give a number from 1 to 65535")
-	case (c.Username == "") != (c.Password == ""):
+	case auth.Check() != nil:
+		return nil, fmt.Errorf("communications.smtp.oauth.%w", auth.Check())
+	case auth.IsSet() && (c.Username == "" || c.Password != ""):
+		return nil, errors.New("communications.smtp.username: with oauth, give the mailbox's address here, and no password")
+	case !auth.IsSet() && (c.Username == "") != (c.Password == ""):
 		return nil, errors.New("communications.smtp.username and communications.smtp.password: give both or neither")
-	case c.Password != "" && c.TLS == noTLS && !slices.Contains([]string{"localhost", "127.0.0.1", "::1"}, c.Host):
-		return nil, errors.New("communications.smtp.tls: a password goes to another machine only over starttls or tls")
+	case c.Username != "" && c.TLS == noTLS && !slices.Contains([]string{"localhost", "127.0.0.1", "::1"}, c.Host):
+		return nil, errors.New("communications.smtp.tls: a password or token goes to another machine only over starttls or tls")
 	}
-	return &server{
-		SMTP:  c,
-		tls:   &tls.Config{ServerName: c.Host, MinVersion: tls.VersionTLS12},
-		guard: guard.New("smtp", guard.Limits(c.Limits)),
-	}, nil
+	s := &server{SMTP: c, tls: &tls.Config{ServerName: c.Host, MinVersion: tls.VersionTLS12}, guard: guard.New("smtp", guard.Limits(c.Limits))}
+	if auth.IsSet() {
+		s.tokens = oauth.New(auth)
+	}
+	return s, nil
 }
 
+// send must be called within the guard.
 func (s *server) send(ctx context.Context, msg *gomail.Msg) error {
-	return s.guard.Do(ctx, func(ctx context.Context) error {
-		client, err := s.client(ctx)
-		if err == nil {
-			err = client.DialAndSendWithContext(ctx, msg)
-		}
-		switch {
-		case msg.IsDelivered():
-			return nil // the server has the mail, so a failed goodbye must not send it again
-		case replyCode(err) >= 500:
-			return guard.Refused(agents.Permanent("smtp_refused", fmt.Errorf(
-				"the mail server refused: %s; check the contact's address and communications.smtp, then retry", s.redact(err))))
-		case ctx.Err() != nil:
-			return agents.Fail("smtp_unavailable", fmt.Errorf("smtp: %w", ctx.Err()))
-		}
-		return agents.Fail("smtp_unavailable", errors.New("smtp: "+s.redact(err)))
-	})
+	code, err := s.session(ctx, func(client *gomail.Client) error { return client.DialAndSendWithContext(ctx, msg) })
+	switch {
+	case msg.IsDelivered():
+		return nil // the server has the mail, so a failed goodbye must not send it again
+	case errors.Is(err, oauth.ErrRefused):
+		return guard.Refused(agents.Permanent(smtpRefused, fmt.Errorf("communications.smtp.oauth: %w", err)))
+	case code >= 500:
+		return guard.Refused(agents.Permanent(smtpRefused, fmt.Errorf(
+			"the mail server refused: %w; check the address and communications.smtp, then retry", err)))
+	case ctx.Err() != nil:
+		err = ctx.Err()
+	}
+	return agents.Fail("smtp_unavailable", fmt.Errorf("smtp: %w", err))
 }
 
 // check signs in, and sends nothing.
 func (s *server) check(ctx context.Context) error {
 	return s.guard.Do(ctx, func(ctx context.Context) error {
-		client, err := s.client(ctx)
-		if err == nil {
-			err = client.DialWithContext(ctx)
-		}
+		_, err := s.session(ctx, func(client *gomail.Client) error {
+			if err := client.DialWithContext(ctx); err != nil {
+				return err
+			}
+			return client.Close()
+		})
 		if err != nil {
-			return fmt.Errorf("check the host, port, tls, username and password in communications.smtp (%s)", s.redact(err))
+			return fmt.Errorf("check the host, port, tls, username, and password or oauth in communications.smtp (%w)", err)
 		}
-		return client.Close()
+		return nil
 	})
+}
+
+// session uses a client, once more with a new token if the server turns one down. It returns the SMTP code of a
+// failure, and an error that holds no secret.
+func (s *server) session(ctx context.Context, use func(*gomail.Client) error) (code int, err error) {
+	for renewed := false; ; renewed = true {
+		secret := s.Password
+		if s.tokens != nil {
+			if secret, err = s.tokens.Token(ctx); err != nil {
+				return 0, err
+			}
+		}
+		client, err := s.client(ctx, secret)
+		if err == nil {
+			err = use(client)
+		}
+		if err == nil {
+			return 0, nil
+		}
+		if code = replyCode(err); code != badCredentials || s.tokens == nil || renewed {
+			return code, errors.New(s.redact(err.Error(), secret))
+		}
+		s.tokens.Forget(secret)
+	}
 }
 
 // client returns a client for one mail. The library heeds a context only while it dials, and leaves the
 // connection open after some errors, so the end of the guard's context closes it.
-func (s *server) client(ctx context.Context) (*gomail.Client, error) {
+func (s *server) client(ctx context.Context, secret string) (*gomail.Client, error) {
 	dial := new(net.Dialer).DialContext
 	policy := gomail.NoTLS
 	switch s.TLS {
@@ -118,8 +156,11 @@ func (s *server) client(ctx context.Context) (*gomail.Client, error) {
 		}),
 	}
 	if s.Username != "" {
-		options = append(options, gomail.WithUsername(s.Username), gomail.WithPassword(s.Password),
-			gomail.WithOpportunisticSMTPAuth(gomail.SMTPAuthPlain, gomail.SMTPAuthLogin))
+		mechanism := gomail.WithOpportunisticSMTPAuth(gomail.SMTPAuthPlain, gomail.SMTPAuthLogin)
+		if s.tokens != nil {
+			mechanism = gomail.WithSMTPAuth(gomail.SMTPAuthXOAUTH2)
+		}
+		options = append(options, gomail.WithUsername(s.Username), gomail.WithPassword(secret), mechanism)
 	}
 	return gomail.NewClient(s.Host, options...)
 }
@@ -135,15 +176,16 @@ func replyCode(err error) int {
 	return 0
 }
 
-// redact returns an error's text without the password, in any form that a server could echo.
-func (s *server) redact(err error) string {
-	text := fmt.Sprint(err)
-	if s.Password == "" {
+// redact returns a text without the password or token, in any form that a server could echo.
+func (s *server) redact(text, secret string) string {
+	if secret == "" {
 		return text
 	}
 	encode := func(s string) string { return base64.StdEncoding.EncodeToString([]byte(s)) }
-	for _, form := range []string{encode("\x00" + s.Username + "\x00" + s.Password), encode(s.Password), s.Password} {
-		text = strings.ReplaceAll(text, form, "[password]")
+	for _, form := range []string{
+		encode("\x00" + s.Username + "\x00" + secret), encode("user=" + s.Username + "\x01auth=Bearer " + secret + "\x01\x01"), encode(secret), secret,
+	} {
+		text = strings.ReplaceAll(text, form, "[hidden]")
 	}
 	return text
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"crypto/tls"
 	"crypto/x509"
+	"encoding/base64"
+	"fmt"
 	"io"
 	"net"
 	"net/http"
@@ -103,11 +105,16 @@ func (s *strictSession) Reset() {
 	}
 }
 
-func TestTLSAndPassword(t *testing.T) {
-	issuer := httptest.NewTLSServer(http.NotFoundHandler()) // only for its certificate
+func loopbackCertificate() (tls.Certificate, *x509.CertPool) {
+	issuer := httptest.NewTLSServer(http.NotFoundHandler())
 	issuer.Close()
 	roots := x509.NewCertPool()
 	roots.AddCert(issuer.Certificate())
+	return issuer.TLS.Certificates[0], roots
+}
+
+func TestTLSAndPassword(t *testing.T) {
+	certificate, roots := loopbackCertificate()
 
 	for _, mode := range []string{"starttls", "tls"} {
 		t.Run(mode, func(t *testing.T) {
@@ -115,7 +122,7 @@ func TestTLSAndPassword(t *testing.T) {
 			srv := smtp.NewServer(smtp.BackendFunc(func(c *smtp.Conn) (smtp.Session, error) {
 				return &strictSession{conn: c, received: &received}, nil
 			}))
-			srv.TLSConfig = &tls.Config{Certificates: issuer.TLS.Certificates}
+			srv.TLSConfig = &tls.Config{Certificates: []tls.Certificate{certificate}}
 			l, err := net.Listen("tcp", "127.0.0.1:0")
 			require.NoError(t, err)
 			if mode == "tls" {
@@ -148,6 +155,71 @@ func TestTLSAndPassword(t *testing.T) {
 	}
 }
 
+// tokenSession takes one token, and answers any other as Gmail does: with a challenge, and then a refusal.
+type tokenSession struct {
+	strictSession
+	valid *atomic.Value
+	given string
+}
+
+func (s *tokenSession) AuthMechanisms() []string         { return []string{"XOAUTH2"} }
+func (s *tokenSession) Auth(string) (sasl.Server, error) { return s, nil }
+
+func (s *tokenSession) Next(response []byte) ([]byte, bool, error) {
+	if s.given != "" {
+		return nil, true, &smtp.SMTPError{Code: 535, Message: "not " + base64.StdEncoding.EncodeToString([]byte(s.given))}
+	}
+	s.given = string(response)
+	if s.signedIn = s.given == fmt.Sprintf("user=team@vendor.example\x01auth=Bearer %s\x01\x01", s.valid.Load()); s.signedIn {
+		return nil, true, nil
+	}
+	return []byte(`{"status":"400"}`), false, nil
+}
+
+func TestOAuth2(t *testing.T) {
+	var issued, received atomic.Int32
+	var valid atomic.Value
+	tokens := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+		if req.FormValue("refresh_token") != "refresh" {
+			http.Error(w, `{"error": "invalid_grant"}`, http.StatusBadRequest)
+			return
+		}
+		fmt.Fprintf(w, `{"access_token": "token-%d", "expires_in": 3600}`, issued.Add(1))
+	}))
+	defer tokens.Close()
+	srv := smtp.NewServer(smtp.BackendFunc(func(c *smtp.Conn) (smtp.Session, error) {
+		return &tokenSession{strictSession: strictSession{conn: c, received: &received}, valid: &valid}, nil
+	}))
+	srv.AllowInsecureAuth = true
+	l, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	go func() { _ = srv.Serve(l) }()
+	defer srv.Close()
+
+	r := newRig(t)
+	r.config.SMTP = SMTP{
+		Host: "127.0.0.1", Port: l.Addr().(*net.TCPAddr).Port, TLS: "none", Username: "team@vendor.example",
+		OAuth: OAuth{TokenURL: tokens.URL, ClientID: "usher", RefreshToken: "refresh"},
+	}
+	welcome := r.role().Skills[onboarding.CanWelcome]
+	for _, token := range []string{"token-1", "token-1", "token-2"} { // the last after the first is revoked
+		valid.Store(token)
+		_, err = welcome(t.Context(), r.task())
+		require.NoError(t, err)
+	}
+	assert.EqualValues(t, 2, issued.Load())
+	assert.EqualValues(t, 3, received.Load())
+
+	valid.Store("none")
+	failure := r.fail(onboarding.CanWelcome)
+	assert.True(t, failure.Permanent)
+	assert.ErrorContains(t, failure, "not [hidden]")
+	r.config.SMTP.OAuth.RefreshToken = "expired"
+	failure = r.fail(onboarding.CanWelcome)
+	assert.True(t, failure.Permanent)
+	assert.ErrorContains(t, failure, "invalid_grant")
+}
+
 func TestBadSettingsAreNamed(t *testing.T) {
 	const from, host = "team@vendor.example", "mail.vendor.example"
 	for _, c := range []struct {
@@ -161,6 +233,20 @@ func TestBadSettingsAreNamed(t *testing.T) {
 		{"smtp.tls", Config{From: from, SMTP: SMTP{Host: host, TLS: "ssl"}}},
 		{"smtp.tls", Config{From: from, SMTP: SMTP{Host: host, TLS: "none", Username: "team", Password: "secret"}}},
 		{"smtp.username", Config{From: from, SMTP: SMTP{Host: host, Password: "secret"}}},
+		{"smtp.username", Config{From: from, SMTP: SMTP{Host: host, OAuth: OAuth{TokenURL: "https://id.example", ClientID: "c", RefreshToken: "r"}}}},
+		{"smtp.oauth.token_url", Config{From: from, SMTP: SMTP{Host: host, Username: from, OAuth: OAuth{ClientID: "c"}}}},
+		{"templates", Config{Templates: "no-such-folder"}},
+		{"languages", Config{Languages: map[string]string{"DE": "German"}}},
+		{"topics", Config{Topics: []Topic{{Section: Section{Title: "SSO"}}}}},
+		{"topics", Config{Topics: []Topic{{Section: Section{"SSO", "Yes.", "javascript:go()"}}}}},
+		{"from", Config{Kickoff: Kickoff{Hosts: []Host{london}}}},
+		{"kickoff.duration", Config{Kickoff: Kickoff{Duration: 30}}},
+		{"kickoff.notice", Config{Kickoff: Kickoff{Notice: -time.Hour}}},
+		{"kickoff.client_hours", Config{Kickoff: Kickoff{ClientHours: "9-5"}}},
+		{"kickoff.client_days", Config{Kickoff: Kickoff{ClientDays: []string{"mon-fri"}}}},
+		{"kickoff.hosts[1].email", Config{From: from, Kickoff: Kickoff{Hosts: []Host{london, london}}}},
+		{"kickoff.hosts[0].time_zone", Config{From: from, Kickoff: Kickoff{Hosts: []Host{{Email: from, TimeZone: "EST"}}}}},
+		{"kickoff.hosts[0].meeting_url", Config{From: from, Kickoff: Kickoff{Hosts: []Host{{Email: from, TimeZone: "UTC"}}}}},
 	} {
 		_, err := New(c.config)
 		assert.ErrorContains(t, err, "communications."+c.key)

@@ -21,7 +21,7 @@ roles:
     writes: [provisioning]
   communications:
     capabilities: [welcome, cancel_kickoff, request_info]
-    reads: [intake.company, intake.contact, intake.users, provisioning, communications, kickoff_request, question, decisions]
+    reads: [intake.company, intake.contact, intake.users, intake.custom.language, corrections, provisioning, communications, kickoff_request, question, decisions]
     writes: [communications]
     uses: [history, calendar]
 
@@ -99,9 +99,11 @@ steps:
     needs: [grant_access]
     role: communications
     capability: welcome
-    reads: [intake.company, intake.contact, intake.users, provisioning, communications, kickoff_request]
-    writes: [communications.welcome, communications.kickoff]
-    instructions: Send the contact a welcome.
+    reads: [intake.company, intake.contact, intake.users, intake.custom.language, corrections, provisioning, communications, kickoff_request, decisions]
+    writes: [communications.welcome, communications.kickoff, communications.invitation]
+    parts: [mail, kickoff]
+    undo: cancel_kickoff
+    instructions: See that the contact has a welcome, and any kickoff call. If the call has a problem, communications.kickoff.problem says what it is.
     input: &contact
       required: [intake]
       properties:

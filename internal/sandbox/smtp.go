@@ -6,8 +6,10 @@ import (
 	"io"
 	"log"
 	"mime"
+	"mime/multipart"
 	"mime/quotedprintable"
 	"net/mail"
+	"net/textproto"
 	"strings"
 	"time"
 
@@ -17,6 +19,7 @@ import (
 const (
 	maxMailBytes  = 10 << 20
 	maxRecipients = 100
+	maxMailDepth  = 5
 )
 
 // Mail is a mail that the SMTP server received.
@@ -27,9 +30,13 @@ type Mail struct {
 	To        string `json:"to"`
 	MessageID string `json:"message_id"`
 	Subject   string `json:"subject"`
-	// Text is the body, without its transfer encoding.
-	Text       string    `json:"text"`
-	ReceivedAt time.Time `json:"received_at"`
+	// Text, HTML and Calendar are the bodies, without their transfer encoding.
+	Text     string `json:"text"`
+	HTML     string `json:"html,omitempty"`
+	Calendar string `json:"calendar,omitempty"`
+	// Attachments holds the names of the attached files.
+	Attachments []string  `json:"attachments,omitempty"`
+	ReceivedAt  time.Time `json:"received_at"`
 }
 
 func (Mail) keys() (unique, shared string) { return "", "" }
@@ -99,17 +106,52 @@ func parseMail(raw []byte) (Mail, error) {
 	if err != nil {
 		return Mail{}, err
 	}
-	subject := msg.Header.Get("Subject")
-	if decoded, err := new(mime.WordDecoder).DecodeHeader(subject); err == nil {
-		subject = decoded
+	m := Mail{MessageID: msg.Header.Get("Message-ID"), Subject: decodeWords(msg.Header.Get("Subject"))}
+	err = m.readPart(textproto.MIMEHeader(msg.Header), msg.Body, 0)
+	return m, err
+}
+
+func decodeWords(header string) string {
+	if decoded, err := new(mime.WordDecoder).DecodeHeader(header); err == nil {
+		return decoded
 	}
-	body := msg.Body
-	switch strings.ToLower(msg.Header.Get("Content-Transfer-Encoding")) {
+	return header
+}
+
+func (m *Mail) readPart(header textproto.MIMEHeader, body io.Reader, depth int) error {
+	// A header that is missing or broken leaves plain text.
+	kind, parameters, _ := mime.ParseMediaType(header.Get("Content-Type"))
+	if disposition, file, _ := mime.ParseMediaType(header.Get("Content-Disposition")); disposition == "attachment" {
+		m.Attachments = append(m.Attachments, decodeWords(file["filename"]))
+		return nil
+	}
+	if strings.HasPrefix(kind, "multipart/") && depth < maxMailDepth {
+		for parts := multipart.NewReader(body, parameters["boundary"]); ; {
+			part, err := parts.NextRawPart()
+			if err == io.EOF { //nolint:errorlint // a mail that is cut short gives a wrapped one
+				return nil
+			} else if err == nil {
+				err = m.readPart(part.Header, part, depth+1)
+			}
+			if err != nil {
+				return err
+			}
+		}
+	}
+	switch strings.ToLower(header.Get("Content-Transfer-Encoding")) {
 	case "quoted-printable":
 		body = quotedprintable.NewReader(body)
 	case "base64":
 		body = base64.NewDecoder(base64.StdEncoding, body)
 	}
 	text, err := io.ReadAll(body)
-	return Mail{MessageID: msg.Header.Get("Message-ID"), Subject: subject, Text: strings.ReplaceAll(string(text), "\r\n", "\n")}, err
+	switch kind {
+	case "text/html":
+		m.HTML = string(text)
+	case "text/calendar":
+		m.Calendar = string(text)
+	default:
+		m.Text += strings.ReplaceAll(string(text), "\r\n", "\n")
+	}
+	return err
 }
