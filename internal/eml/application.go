@@ -23,7 +23,7 @@ var (
 )
 
 // author returns the mail that applies: this one, or the one that it passes on. Someone who names a company, or who
-// passes on what a machine sent with no company in it, speaks for themselves.
+// passes on a machine's mail that names no contact, speaks for themselves.
 func (m Message) author() Message {
 	for range maxForwards {
 		inner, ok := m.forwarded()
@@ -128,7 +128,7 @@ func givenNameFirst(name string) string { return surnameFirst.ReplaceAllString(n
 func (m Message) Fingerprint() string {
 	sum := sha256.New()
 	if m.root != nil {
-		fmt.Fprintf(sum, "%q", []string{m.ID, strings.ToLower(m.From), m.Subject, oneLine(m.root.header.get("date")), m.Text})
+		fmt.Fprintf(sum, "%q", []string{m.ID, strings.ToLower(m.From), oneLine(m.Subject), oneLine(m.root.header.get("date")), m.Text})
 		var visit func(*part)
 		visit = func(p *part) {
 			if p.inner != nil {

@@ -54,6 +54,7 @@ func TestApplications(t *testing.T) {
 		"forwarded by Outlook": {staff + "\nVon: Ada Okafor [mailto:ada@sample.example]\nGesendet: heute\nAn: Sales\n\nFirma: Sample Ltd", plain},
 		"forwarded as a quote": {staff + "\nBegin forwarded message:\n\n> From: Ada Okafor <ada@sample.example>\n> Date: today\n>\n> Company: Sample Ltd", plain},
 		"forwarded as a file":  {staff + multipart("mixed", "\nFYI", encoded("Content-Type: application/octet-stream; name=a.eml", head+"\nCompany: Sample Ltd")), plain},
+		"pasted in":            {"From: sales@vendor.example\nSubject: Lead\n\nFrom: Ada Okafor <ada@sample.example>\nDate: today\nCompany: Sample Ltd", plain},
 		"forwarding evidence": {
 			head + "Subject: Fwd: Done\n\nCompany: Sample Ltd\n\n----- Forwarded message -----\nFrom: Registry <desk@registry.example>\nDate: today\n\nIt is registered.", plain,
 		},

@@ -67,7 +67,7 @@ func byteOrder(data []byte) encoding.Encoding {
 
 // guess names the encoding of bytes that are not UTF-8 throughout.
 func guess(data []byte) encoding.Encoding {
-	const sample, sure = 8 << 10, 30
+	const sample, enough, sure = 8 << 10, 8, 30
 	data = data[:min(len(data), sample)]
 	var good, bad, runs int
 	for i := 0; i < len(data); {
@@ -86,7 +86,7 @@ func guess(data []byte) encoding.Encoding {
 		return wide.UTF8
 	}
 	// Accents stand alone among ASCII letters, while other scripts come in runs.
-	if runs*4 > bad {
+	if bad >= enough && runs*4 > bad {
 		if found, err := chardet.NewTextDetector().DetectBest(data); err == nil && found.Confidence >= sure {
 			if e := named(strings.ToLower(found.Charset)); e != nil && e != wide.UTF8 {
 				return e
@@ -132,6 +132,19 @@ func plain(text string) string {
 
 func oneLine(text string) string {
 	return strings.Join(strings.FieldsFunc(plain(text), func(r rune) bool { return r == ' ' || r == '\t' || r == '\n' }), " ")
+}
+
+// title keeps a subject or a file's name as it was written, but for what could break a line or disguise it.
+func title(text string) string {
+	return strings.TrimSpace(strings.Map(func(r rune) rune {
+		switch {
+		case unicode.IsSpace(r) && !unicode.Is(unicode.Zs, r):
+			return ' '
+		case unicode.IsControl(r), unicode.Is(unicode.Bidi_Control, r):
+			return -1
+		}
+		return r
+	}, strings.ReplaceAll(text, "\r\n", "\n")))
 }
 
 // clip shortens text to a number of characters.

@@ -94,7 +94,7 @@ const tnefSignature = "\x78\x9f\x3e\x22"
 // unpackTNEF returns the files in Outlook's winmail.dat, under their short names. After a signature and a key, each
 // attribute has a level, an id, a length, its data and a checksum.
 func unpackTNEF(data []byte) (files []Attachment) {
-	const opening, head, checksum, title, content = 6, 9, 2, 0x8010, 0x800f
+	const opening, head, checksum, shortName, content = 6, 9, 2, 0x8010, 0x800f
 	var name string
 	for data = data[min(len(data), opening):]; len(data) >= head && len(files) < MaxParts; {
 		id, size := binary.LittleEndian.Uint16(data[1:]), int64(binary.LittleEndian.Uint32(data[5:]))
@@ -102,7 +102,7 @@ func unpackTNEF(data []byte) (files []Attachment) {
 			break
 		}
 		switch value := data[head : head+size]; id {
-		case title:
+		case shortName:
 			name = oneLine(Decode(value[:min(len(value), 1000)], ""))
 		case content:
 			files, name = append(files, Attachment{Name: name, Content: value}), ""

@@ -23,6 +23,8 @@ const (
 	// maxTextBytes bounds what is read of a mail's text, and maxHTMLBytes of its markup.
 	maxTextBytes = 256 << 10
 	maxHTMLBytes = 4 << 20
+	// maxWords bounds the encoded words that are decoded in one header.
+	maxWords = 100
 	// maxThread bounds the ids in Message.Thread.
 	maxThread = 50
 )
@@ -72,7 +74,7 @@ var (
 	errNotMail  = errors.New("this is not a mail: it must start with headers such as From and Subject. Save the message as an .eml file")
 	errOutlook  = errors.New("this is an Outlook or Office file, not an .eml file: save the message as .eml, or forward it")
 	errTooLarge = fmt.Errorf("the mail is larger than the limit of %d MB", MaxBytes>>20)
-	errTooMany  = fmt.Errorf("the mail has more than %d parts, or parts more than %d deep", MaxParts, MaxDepth)
+	errTooMany  = fmt.Errorf("the mail has more than %d parts, parts more than %d deep, or large mails within mails", MaxParts, MaxDepth)
 )
 
 // Is reports whether a file starts as a mail does. Its first kilobytes are enough.
@@ -142,7 +144,7 @@ func Parse(raw []byte) (Message, error) {
 // read returns the sender, the subject and the text of a mail, or of a mail within one.
 func read(root *part) Message {
 	h := root.header
-	m := Message{root: root, Kind: Written, Subject: oneLine(root.decodeHeader(h.get("subject"))), Text: root.text()}
+	m := Message{root: root, Kind: Written, Subject: title(root.decodeHeader(h.get("subject"))), Text: root.text()}
 	m.FromName, m.From = root.address(h.get("from"))
 	_, m.ReplyTo = root.address(h.get("reply-to"))
 	if ids := messageIDs(h.get("message-id")); len(ids) > 0 {

@@ -99,6 +99,7 @@ func TestFileNames(t *testing.T) {
 		`Content-Disposition: attachment; filename*=iso-8859-1'fr'pi%E8ce.pdf`:                        "pièce.pdf",
 		`Content-Disposition: inline; filename*1*=%A8ce; filename*0*=utf-8''pi%C3; filename*2=".pdf"`: "pièce.pdf",
 		`Content-Type: application/pdf; NAME==?utf-8?B?cGnDqGNlLnBkZg==?=`:                            "pièce.pdf",
+		"Content-Type: image/png; name=\"a  1\u202fPM\u202e.png\"":                                    "a  1\u202fPM.png",
 		`Content-Type: application/pdf name="a.pdf"`:                                                  "a.pdf",
 	} {
 		assert.Equal(t, []string{want}, names(parse(t, head+multipart("mixed", encoded(header, pdf))).Attachments))

@@ -162,7 +162,7 @@ func (p *part) decodeHeader(value string) string {
 		pending = pending[:0]
 	}
 	end := 0
-	for _, at := range encodedWord.FindAllStringSubmatchIndex(value, -1) {
+	for _, at := range encodedWord.FindAllStringSubmatchIndex(value, maxWords) {
 		between, label, text := value[end:at[0]], value[at[2]:at[3]], value[at[6]:at[7]]
 		if end == 0 || strings.TrimSpace(between) != "" {
 			flush()

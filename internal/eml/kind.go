@@ -33,10 +33,13 @@ var (
 	failureWords = regexp.MustCompile(`(?i)undeliver|not (be |been )?deliver|n't be delivered|unable to deliver|non-?deliver|returned (mail|to sender)|` +
 		`deliver(y|ing)( \w+){0,5} (fail|error|problem|delayed)|fail(ed|ure)( \w+)? deliver|failure notice|delivery (status )?(notification|report)|` +
 		`user unknown|unknown (user|recipient)|no such (user|mailbox)|mailbox (is )?(full|unavailable)|permanent (fatal )?(error|failure)|` +
-		`(message|mail|recipient|address)( \w+){0,2} (rejected|bounced)|did not reach|\b55[0-4][ -]#?5\.\d\.\d|unzustellbar|nicht zugestellt|` +
+		`(message|mail|recipient|address)( \w+){0,2} (rejected|bounced)|did not reach|"bounceType"|\b55[0-4][ -]#?5\.\d\.\d|unzustellbar|nicht zugestellt|` +
 		`non remis|pas pu être (remis|distribué)|no se (pudo|puede) entregar|не доставлено|送信できません|配信できません|メールエラー|送信エラー|退信`)
 	delayWords = regexp.MustCompile(`(?i)\bdelay(ed)?\b|warning only|only a warning|^warning:|will (retry|be retried|keep trying|continue)|still (being retried|trying)|not yet been delivered`)
 
+	// awayWords likewise make an automatic reply only of a machine's mail.
+	awayWords = regexp.MustCompile(`(?i)out of (the )?office|on (vacation|holiday|(\w+ )?leave)|i('| a)m (currently )?away|automat(ic|ed) (reply|response)|` +
+		`abwesend|nicht im büro|absente? du bureau|fuera de la oficina|不在`)
 	autoSubject = regexp.MustCompile(`(?i)^\W*(auto(mat(ic|ed))?[-_ ]?(reply|respons|answer|antwort|svar)|auto:|out of (the )?office\s*(:|$|auto|reply|re:|[-(\]])|` +
 		`automatische (antwort|rückmeldung)|abwesenheitsnotiz|abwesend:|réponse automatique|absence du bureau|message d'absence|respuesta automática|` +
 		`fuera de la oficina|risposta automatica|fuori (sede|ufficio)|automatisch antwoord|afwezig(heid\w*)?:|resposta automática|automatis[kt]+ svar|` +
@@ -63,6 +66,7 @@ func (m *Message) classify() {
 
 	status := m.root.find(func(p *part) bool { return strings.HasSuffix(p.mediaType, "delivery-status") })
 	opening := m.Subject + "\n" + clip(m.Text, 1500)
+	applies := len(m.stated()[companyName]) > 0 // a form's mail may hold any words
 	receipt := m.root.find(func(p *part) bool {
 		return strings.HasSuffix(p.mediaType, "disposition-notification") || p.mediaType == "message/feedback-report"
 	})
@@ -75,10 +79,10 @@ func (m *Message) classify() {
 	case autoSubject.MatchString(m.Subject):
 		m.Kind = AutoReply
 	case daemon.MatchString(m.From), daemon.MatchString(m.FromName), reportSubject.MatchString(m.Subject),
-		(noReturn || generated || m.From == "" || postmaster.MatchString(m.From) || postmaster.MatchString(m.FromName)) && failureWords.MatchString(opening),
+		(noReturn || generated || m.From == "" || postmaster.MatchString(m.From) || postmaster.MatchString(m.FromName)) && failureWords.MatchString(opening) && !applies,
 		strings.HasPrefix(strings.ToLower(m.From), "postmaster") && noReturn && !replied:
 		m.Kind = Bounce
-	case replied, (generated || noReturn || precedence == "junk" || precedence == "bulk" && !h.has("list-id")) && (answers || h.has("in-reply-to")):
+	case replied, (generated || noReturn || precedence == "junk" || precedence == "bulk" && !h.has("list-id")) && (answers || h.has("in-reply-to") || awayWords.MatchString(opening) && !applies):
 		m.Kind = AutoReply
 	}
 	if m.Kind == Bounce {

@@ -35,6 +35,8 @@ func TestKinds(t *testing.T) {
 		head + "Subject: Re: Welcome\n\nI was out of the office, sorry.":                                                                             Written,
 		head + "Subject: Re: Welcome\nPrecedence: bulk\nList-Id: <a.example>\n\nThrough a group":                                                     Written,
 		head + "Subject: New form entry\nAuto-Submitted: auto-generated\n\nCompany: Sample Ltd":                                                      Written,
+		head + "Subject: Hello\nPrecedence: junk\n\nI am on parental leave.":                                                                         AutoReply,
+		"From: no-reply@vendor.example\nSubject: Entry\n\nCompany: Sample Ltd\nOur parcels were not delivered":                                       Written,
 		head + "Subject: Auto Parts Ltd\nAuto-Submitted: no\n\n":                                                                                     Written,
 		head + multipart("report", "\nRead", "Content-Type: message/disposition-notification\n\nDisposition: displayed"):                             AutoReply,
 	} {

@@ -25,8 +25,9 @@ type part struct {
 
 // tree counts a mail's parts as they are read.
 type tree struct {
-	parts    int
-	exceeded bool
+	// attached counts the bytes of attached mails, each of which may be a copy.
+	parts, attached int
+	exceeded        bool
 }
 
 func (t *tree) parse(data []byte, defaultType string, depth int) *part {
@@ -41,7 +42,7 @@ func (t *tree) parse(data []byte, defaultType string, depth int) *part {
 	}
 	var params parameters
 	p.disposition, params = splitParameters(p.header.get("content-disposition"))
-	p.name = oneLine(cmp.Or(p.parameter(params, "filename"), p.parameter(p.params, "name")))
+	p.name = title(cmp.Or(p.parameter(params, "filename"), p.parameter(p.params, "name")))
 	switch {
 	case strings.HasPrefix(p.mediaType, "multipart/"):
 		childType := "text/plain"
@@ -58,6 +59,10 @@ func (t *tree) parse(data []byte, defaultType string, depth int) *part {
 		}
 	case p.mediaType == "message/rfc822", p.mediaType == "message/global",
 		strings.HasSuffix(strings.ToLower(p.name), ".eml") && Is(p.content()):
+		if t.attached += len(p.body); t.attached > 4*MaxBytes {
+			t.exceeded = true
+			break
+		}
 		p.inner = t.parse(start(p.content()), "text/plain", depth+1)
 	}
 	return p

@@ -12,8 +12,8 @@ var (
 		`inicio del mensaje reenviado|inizio messaggio inoltrato|begin doorgestuurd bericht) ?:)$`)
 	originalLine = regexp.MustCompile(`(?i)^-{2,} ?(original message|ursprüngliche nachricht|message d'origine|mensaje original|messaggio originale|` +
 		`oorspronkelijk bericht|mensagem original) ?-{2,}$`)
-	wroteLine = regexp.MustCompile(`(?i)(^| )(wrote|a écrit|escribió|ha scritto|escreveu|napisał(\(a\))?|(schrieb|schreef|skrev)( .{1,200})?) ?:$`)
-	dateLead  = regexp.MustCompile(`^(On|Le|Am|El|Il|Op|Em|Den) .*\d`)
+	wroteLine = regexp.MustCompile(`(?i)(^| )(wrote|a écrit|escribió|ha scritto|escreveu|napisał(\(a\))?|написал(а|\(а\))?|(schrieb|schreef|skrev)( .{1,200})?) ?:$`)
+	dateLead  = regexp.MustCompile(`^(On|Le|Am|El|Il|Op|Em|Den) .*\d|\d:\d\d.*<$`)
 	fromLine  = regexp.MustCompile(`(?i)^\*?(?:from|von|de|da|van|från|fra|od) ?:\*?\s*(.+)`)
 	blockLine = regexp.MustCompile(`(?i)^\*?(sent|date|to|cc|subject|reply-to|gesendet|datum|an|betreff|envoyé|à|objet|enviado( el)?|fecha|para|asunto|inviato|data|a|` +
 		`oggetto|verzonden|aan|onderwerp|assunto|skickat|till|ämne) ?:`)
@@ -73,13 +73,18 @@ func startsBlock(lines []string) bool {
 func (m Message) Words() string {
 	p := cutText(m.Text)
 	words := strings.Join(p.own, "\n")
-	if p.forwarded || forwardPrefix.MatchString(m.Subject) {
+	if m.passesOn(p) {
 		words += "\n" + strings.Join(p.earlier, "\n")
 	}
 	if inner, ok := m.attached(); ok {
 		words += "\n\n" + inner.Text
 	}
 	return tidy(words)
+}
+
+// passesOn reports whether an earlier mail in the text is forwarded, and not quoted by a reply.
+func (m Message) passesOn(p passage) bool {
+	return p.forwarded || forwardPrefix.MatchString(m.Subject) || !answerPrefix.MatchString(m.Subject) && len(m.Thread) == 0
 }
 
 // attached returns the first mail that is attached to this one.
@@ -100,7 +105,7 @@ func (m Message) forwarded() (Message, bool) {
 		return inner, true
 	}
 	p := cutText(m.Text)
-	if !p.forwarded && !forwardPrefix.MatchString(m.Subject) {
+	if !m.passesOn(p) {
 		return Message{}, false
 	}
 	for i, line := range p.earlier[:min(len(p.earlier), 5)] {
