@@ -122,10 +122,11 @@ func (v *Views) CaseReviews(ctx context.Context, c domain.Case, p Paging) (page 
 
 // addRecords takes the review's own record from its case, which does not lag.
 func (v *Views) addRecords(ctx context.Context, c domain.Case, review *Review) (err error) {
-	var own onboarding.Record
-	if !slices.Contains(review.Reasons, onboarding.ReasonPossibleDuplicate) || jsonv2.Unmarshal(c.State.At(intakeStep), &own) != nil {
+	if !slices.Contains(review.Reasons, onboarding.ReasonPossibleDuplicate) {
 		return nil
 	}
+	var own onboarding.Record
+	_ = jsonv2.Unmarshal(c.State.At(intakeStep), &own) // a team's own agent may raise the flag and write another shape
 	record := func(id domain.ClientID) (*Client, error) {
 		client, err := v.client(ctx, id)
 		if errors.Is(err, domain.ErrNotFound) {
@@ -133,7 +134,7 @@ func (v *Views) addRecords(ctx context.Context, c domain.Case, review *Review) (
 		}
 		return &client, err
 	}
-	if review.Client, err = record(c.Workflow.Start.Client); review.Client != nil {
+	if review.Client, err = record(c.Workflow.Start.Client); review.Client != nil && own.Company.Name != "" {
 		row := clientRow{id: review.Client.ID, mergedInto: review.Client.LinkedTo, details: own}
 		review.Client.ClientSummary, review.Client.Application = row.summary(), own.Application
 	}

@@ -137,7 +137,7 @@ func testSearch(r *rig) {
 		return v.Search(ctx, "c-w2", "okta", p)
 	})
 	require.ElementsMatch(r, crowd, pluck(paged, func(i Interaction) string { return i.Text }))
-	for query, after := range map[string]string{" ?": "", "sso": "-1"} {
+	for query, after := range map[string]string{"?": "", "sso": "-1"} {
 		_, err := v.Search(r.Context(), "c-w1", query, Paging{After: after})
 		require.ErrorAs(r, err, new(*domain.Refusal))
 	}

@@ -216,6 +216,7 @@ func TestAFaultyDescriptionNamesItsKey(t *testing.T) {
 		{`'{"state": "locked"}'`, `'{state: locked}'`, "calls.suspend.body: is not valid JSON"},
 		{"POST /customers", "/customers", "billing.calls.create.request: give a method"},
 		{"POST /customers", "POST /customers/{{id}}", "not known until"},
+		{`{"ref": "{{key}}", "name"`, `{"name"`, "workspace.calls.create: its path or body"},
 		{"fields: {key: ref, name: name}", "", "billing.fields.key"},
 		{`remove: {request: "DELETE /customers/{{id}}"}`, "", "an undo needs suspend or remove"},
 		{`read: {request: "GET /members/{{id}}"}`, "", "members.calls.read"},

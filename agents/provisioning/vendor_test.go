@@ -155,7 +155,7 @@ func (v *vendor) onboard(replacements ...string) *rig {
 func (v *vendor) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	v.store.Lock()
 	defer v.store.Unlock()
-	path := append(strings.Split(req.URL.Path, "/")[1:], "")
+	path := strings.Split(req.URL.Path+"/", "/")[1:]
 	api, kind := path[0], path[1]
 	_, secret, _ := req.BasicAuth()
 	switch bearer := strings.TrimPrefix(req.Header.Get("Authorization"), "Bearer "); {

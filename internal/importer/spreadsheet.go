@@ -146,20 +146,19 @@ func (r reading) gather(table candidate, layout columns.Layout, to *companies) e
 }
 
 func isRemark(row sheet.Row) bool {
-	first := slices.IndexFunc(row.Cells, func(cell string) bool { return strings.TrimSpace(cell) != "" })
-	return remark.MatchString(strings.TrimSpace(row.Cells[first]))
+	return slices.ContainsFunc(row.Cells, func(cell string) bool { return remark.MatchString(strings.TrimSpace(cell)) })
 }
 
 func (r reading) addRow(row sheet.Row, table candidate, layout columns.Layout, to *companies) error {
 	a, header := layout.Application(row.Cells), table.header.Cells
 	a.Source = cmp.Or(r.Source, a.Source)
-	nobody := a.Company.Name == "" && a.Contact.Name == "" && a.Contact.Email == ""
+	who := cmp.Or(a.Company.Name, a.Contact.Name, a.Contact.Email)
 	switch {
 	case strings.Contains(a.Contact.Email, "@"):
 	case slices.Equal(row.Cells, header):
 		r.Note(fmt.Sprintf("row %d skipped: it repeats the header", row.Number))
 		return nil
-	case nobody && row.Filled() == 1, isRemark(row) && (row.Filled() == 1 || a.Company.Name == "" || remark.MatchString(a.Company.Name)):
+	case who == "" && (row.Filled() == 1 || isRemark(row)), remark.MatchString(who):
 		r.Note(fmt.Sprintf("row %d skipped: it is a total or a remark", row.Number))
 		return nil
 	}

@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-const mailpitAdvice = "run: micromamba create -y -p .tools/mailpit -c conda-forge mailpit"
+const mailpitAdvice = "run: micromamba create -y -p .tools/services -c conda-forge mailpit"
 
 // Mailpit is a running mail server on 127.0.0.1 that keeps what it receives.
 type Mailpit struct {

@@ -8,7 +8,8 @@ import (
 
 func TestPostgresKeepsItsDatabasesThroughRestarts(t *testing.T) {
 	p := StartPostgres(t)
-	require.NotEqual(t, p.NewDatabase(t), p.NewDatabase(t))
+	first, second := p.NewDatabase(t), p.NewDatabase(t)
+	require.NotEqual(t, first, second)
 	for _, how := range []Shutdown{Fast, Immediate} {
 		p.Stop(how)
 		require.Error(t, p.exec("SELECT 1"))

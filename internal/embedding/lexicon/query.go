@@ -35,36 +35,46 @@ type way struct {
 func (g *Glossary) Query(text string) *Query {
 	q := &Query{ways: map[string][]way{}}
 	for clause := range strings.FieldsFuncSeq(strings.ReplaceAll(text, " or ", ","), func(r rune) bool { return strings.ContainsRune(",;\n", r) }) {
-		words, parts := stems(clause), uint64(0)
-		if bare := strings.TrimSpace(clause); len(words) > 0 && bare[0] == '"' && strings.Count(bare, `"`) == 2 && strings.HasSuffix(bare, `"`) {
-			parts, words = q.add(strings.Join(words, " "), wordWeight, words), nil
-		}
-		for len(words) > 0 {
-			subjects, length := g.at(words)
-			for _, subject := range subjects {
-				parts |= q.add("="+subject, subjectWeight, g.subjects[subject]...)
-			}
-			if length == 0 && len(words) > 1 && Unspaced(words[0]) && Unspaced(words[1]) {
-				parts |= q.add(words[0]+" "+words[1], wordWeight, words[:2]) // one character alone says too little
-				if len(words) == 2 || !Unspaced(words[2]) {
-					length = 2
-				}
-			} else if length > 0 {
-				q.add(strings.Join(words[:length], " "), wordWeight, words[:length]) // the very words rank first
-			} else if !idle[words[0]] {
-				parts |= q.add(words[0], wordWeight, words[:1])
-			}
-			words = words[max(length, 1):]
-		}
-		if parts != 0 {
+		if parts := q.read(g, strings.TrimSpace(clause)); parts != 0 {
 			q.clauses = append(q.clauses, parts)
 		}
 	}
 	// With nothing but idle words, as in "IT" or "question", they are what is wanted.
 	if words := stems(text); len(q.clauses) == 0 && len(words) > 0 {
-		q.clauses = []uint64{q.add(strings.Join(words, " "), wordWeight, words)}
+		q.clauses = []uint64{q.addPhrase(words)}
 	}
 	return q
+}
+
+// read adds a clause's parts, and returns their bits.
+func (q *Query) read(g *Glossary, clause string) (parts uint64) {
+	words := stems(clause)
+	if len(words) > 0 && clause[0] == '"' && strings.IndexByte(clause[1:], '"') == len(clause)-2 {
+		return q.addPhrase(words)
+	}
+	for len(words) > 0 {
+		subjects, length := g.at(words)
+		for _, subject := range subjects {
+			parts |= q.add("="+subject, subjectWeight, g.subjects[subject]...)
+		}
+		switch {
+		case length > 0:
+			q.addPhrase(words[:length]) // the very words rank first
+		case len(words) > 1 && Unspaced(words[0]) && Unspaced(words[1]):
+			// One character says too little, so a run of them is read in overlapping pairs.
+			if parts |= q.addPhrase(words[:2]); len(words) == 2 || !Unspaced(words[2]) {
+				length = 2
+			}
+		case !idle[words[0]]:
+			parts |= q.addPhrase(words[:1])
+		}
+		words = words[max(length, 1):]
+	}
+	return parts
+}
+
+func (q *Query) addPhrase(words []string) uint64 {
+	return q.add(strings.Join(words, " "), wordWeight, words)
 }
 
 // add returns the part's bit.

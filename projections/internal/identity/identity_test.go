@@ -73,7 +73,9 @@ func TestMatch(t *testing.T) {
 		{"Sample 90000001 Ltd", "Sample Ltd", ""},
 		{"株式会社さくら", "株式会社さくら", SameName},
 		{"株式会社さくら", "株式会社さくらんぼ", ""},
-		{"ООО Ромашка", "ООО Ромашка", SameName},
+		{"ООО Ромашка", "Ромашка", SameName},
+		{"A.B.C. Company", "C.B.A. Company", ""},
+		{"A.B.C. Holdings", "ABC Ltd", SimilarName},
 		{"???", "!!!", ""},
 	} {
 		a, b := read(c[0]), read(c[1])

@@ -14,7 +14,9 @@ var (
 		sarl sas sasu sdnbhd se sia sl slu snc spa spzoo sprl srl sro uab ug ulc unlimited zrt
 		publiclimitedcompany privatelimited limitedliabilitycompany limitedliabilitypartnership limitedpartnership
 		communityinterestcompany aktiengesellschaft gesellschaftmitbeschrankterhaftung`)
-	joiners = set(`and the of und et de la le y`)
+	// leadingForms stand before the name in some countries.
+	leadingForms = set(`jsc llc oao ojsc ooo oy pao pjsc pt sarl sia tov uab zao ооо оао зао пао тов`)
+	joiners      = set(`and the of und et de la le y`)
 	// fillers come and go between the ways in which one business gives its name.
 	fillers = set(`
 		america asia canada company deutschland emea enterprise europe european france gb germany global group grupo groupe
@@ -62,7 +64,7 @@ func nameOf(text string) (n name) {
 	if slices.ContainsFunc(words, lexicon.Unspaced) {
 		return n // its characters are not words that could be left out or put in another order
 	}
-	for _, word := range words {
+	for _, word := range joinInitials(words) {
 		word = singular(word)
 		if full, short := abbreviations[word]; short {
 			word = full
@@ -78,8 +80,11 @@ func nameOf(text string) (n name) {
 	return n
 }
 
-// withoutLegalForms takes forms off the end, as many as "GmbH & Co. KG" has.
+// withoutLegalForms takes a form off the start, and off the end as many as "GmbH & Co. KG" has.
 func withoutLegalForms(words []string) []string {
+	if len(words) > 1 && leadingForms[words[0]] {
+		words = words[1:]
+	}
 	for n := min(maxFormWords, len(words)-1); n > 0; n-- {
 		if legalForms[strings.Join(words[len(words)-n:], "")] {
 			words = words[:len(words)-n]
@@ -87,6 +92,19 @@ func withoutLegalForms(words []string) []string {
 		}
 	}
 	return words
+}
+
+// joinInitials makes one word of "A.B.C.", which is then not "C.B.A." in another order.
+func joinInitials(words []string) (joined []string) {
+	initial := func(word string) bool { return len(word) == 1 && !isDigit(rune(word[0])) }
+	for i, word := range words {
+		if i > 0 && initial(word) && initial(words[i-1]) {
+			joined[len(joined)-1] += word
+		} else {
+			joined = append(joined, word)
+		}
+	}
+	return joined
 }
 
 func singular(word string) string {
