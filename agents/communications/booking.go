@@ -15,6 +15,7 @@ import (
 
 	"github.com/usher-onboarding/usher/agents"
 	"github.com/usher-onboarding/usher/agents/communications/internal/calendar"
+	"github.com/usher-onboarding/usher/agents/internal/contain"
 	"github.com/usher-onboarding/usher/domain/memory"
 	"github.com/usher-onboarding/usher/domain/onboarding"
 )
@@ -81,7 +82,10 @@ func (j *job) diaries(ctx context.Context) ([]diary, error) {
 		}
 		wg.Go(func() {
 			var spans, busy []calendar.Span
-			spans, faults[i] = h.feed.busy(ctx, j.at)
+			faults[i] = contain.Panic(func() (err error) {
+				spans, err = h.feed.busy(ctx, j.at)
+				return err
+			})
 			hosting := was.Status == onboarding.KickoffBooked && strings.EqualFold(h.Email, was.Host)
 			for _, s := range spans {
 				// A feed of busy times alone may show the call itself under another UID.

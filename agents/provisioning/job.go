@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/usher-onboarding/usher/agents"
+	"github.com/usher-onboarding/usher/agents/internal/contain"
 	"github.com/usher-onboarding/usher/domain/onboarding"
 	"github.com/usher-onboarding/usher/internal/guard"
 )
@@ -105,19 +106,14 @@ func (j *job) run(ctx context.Context, p plan, systems []*system) error {
 					}
 				}
 			}
-			errs[i] = j.runIn(ctx, p, s)
+			errs[i] = contain.Panic(func() error { return j.runIn(ctx, p, s) })
 		})
 	}
 	all.Wait()
 	return j.failure(systems, slices.DeleteFunc(errs, func(err error) bool { return err == nil }))
 }
 
-func (j *job) runIn(ctx context.Context, p plan, s *system) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil { // the runtime catches a panic only in the skill's own goroutine
-			err = agents.Fail("panic", fmt.Errorf("%s: %v", s.name, cause))
-		}
-	}()
+func (j *job) runIn(ctx context.Context, p plan, s *system) error {
 	o, finished := j.known(s.name)
 	if finished {
 		return nil

@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"regexp"
-	"sync"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/usher-onboarding/usher/agents"
+	"github.com/usher-onboarding/usher/agents/internal/contain"
 	"github.com/usher-onboarding/usher/agents/verification/internal/registry"
 	"github.com/usher-onboarding/usher/domain/message"
 	"github.com/usher-onboarding/usher/domain/onboarding"
@@ -71,13 +73,21 @@ type answers struct {
 
 // ask puts its questions to all registries at once, and hears each out whatever becomes of the others, so that
 // their replies are in the cache for the next attempt.
-func (r *registries) ask(ctx context.Context, record onboarding.Record, withIdentity bool) *answers {
+func (r *registries) ask(ctx context.Context, record onboarding.Record, withIdentity bool) (*answers, error) {
 	var a answers
-	var others sync.WaitGroup
-	others.Go(func() { a.lei = r.askGLEIF(ctx, record.Company) })
-	others.Go(func() { a.vat = r.askVIES(ctx, record.Company) })
-	defer others.Wait()
+	var all errgroup.Group
+	for _, question := range []func(){
+		func() { a.lei = r.askGLEIF(ctx, record.Company) },
+		func() { a.vat = r.askVIES(ctx, record.Company) },
+		func() { r.askAboutCompany(ctx, record, withIdentity, &a) },
+	} {
+		all.Go(func() error { return contain.Panic(func() error { question(); return nil }) })
+	}
+	return &a, all.Wait()
+}
 
+// askAboutCompany fills in what Companies House says.
+func (r *registries) askAboutCompany(ctx context.Context, record onboarding.Record, withIdentity bool, a *answers) {
 	a.profile = r.askCompaniesHouse(ctx, record.Company)
 	// A list costs quota, so it is read only when there is someone to look for.
 	list := func(needed bool, read func(context.Context, string) (registry.People, error)) answer[registry.People] {
@@ -95,7 +105,6 @@ func (r *registries) ask(ctx context.Context, record onboarding.Record, withIden
 	a.officers = list(withIdentity || record.Contact.Name != "", r.house.Officers)
 	a.controllers = list(withIdentity || len(record.Owners) > 0, r.house.Controllers)
 	a.profile.sandbox, a.officers.sandbox, a.controllers.sandbox = r.sandbox, r.sandbox, r.sandbox
-	return &a
 }
 
 func (r *registries) askCompaniesHouse(ctx context.Context, company onboarding.Company) answer[*registry.Profile] {

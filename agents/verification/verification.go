@@ -52,7 +52,10 @@ func (v *verifier) verify(ctx context.Context, task agents.Task, lastResort bool
 	}
 	record, today := *state.Intake, time.Now().UTC()
 	papers := identityPapers(files, today)
-	said := v.registries.ask(ctx, record, len(papers) > 0)
+	said, err := v.registries.ask(ctx, record, len(papers) > 0)
+	if err != nil {
+		return agents.Result{}, err
+	}
 	if err := said.obstacle(lastResort); err != nil {
 		return agents.Result{}, err
 	}

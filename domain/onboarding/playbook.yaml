@@ -57,7 +57,9 @@ steps:
     writes: [verification.business, verification.identity, verification.sanctions]
     overwrites: true
     fallback: verify_offline
-    instructions: Check that the company exists, is trading, and has the name that was given.
+    instructions: >-
+      Check that the company exists, is trading, and has the name that was given. Look at any identity documents, and
+      screen the company, its contact and its owners against your sanctions lists, since Usher has not.
     input: &company
       required: [intake]
       properties:

@@ -146,20 +146,20 @@ func TestConditionsThatCanHoldAreAllowed(t *testing.T) {
 func TestNoEditRemovesAGuarantee(t *testing.T) {
 	const sometimes = "when: {path: application.source, equals: contract_signed}"
 	for edit, want := range map[string]string{
-		"{name: grant_access, needs: [verify, create_workspace]}":                          "4: access must come after a step with approval: policy",
-		"{name: review, approval: always}":                                                 "3: steps.grant_access.needs: access must come after a step with approval: policy",
-		"{name: review, " + sometimes + "}":                                                "4: an approval by policy cannot be skipped",
-		"{name: review, needs: [intake]}":                                                  `3: steps.grant_access.needs: access must come after "verify"`,
-		"{name: verify, " + sometimes + "}":                                                `4: this condition could skip "verify" and let "grant_access" run`,
+		"{name: grant_access, needs: [verify, create_workspace]}":                                     "4: access must come after a step with approval: policy",
+		"{name: review, approval: always}":                                                            "3: steps.grant_access.needs: access must come after a step with approval: policy",
+		"{name: review, " + sometimes + "}":                                                           "4: an approval by policy cannot be skipped",
+		"{name: review, needs: [intake]}":                                                             `3: steps.grant_access.needs: access must come after "verify"`,
+		"{name: verify, " + sometimes + "}":                                                           `4: this condition could skip "verify" and let "grant_access" run`,
 		"{name: verify, role: billing, capability: bill, fallback: '', reads: [], writes: [billing]}": "3: steps.grant_access.needs: access must come after verification",
-		"{name: create_workspace, fallback: grant_access}":                                 "4: access must come after a step with approval: policy",
-		"{name: create_workspace, undo: grant_access}":                                     "4: an undo runs on rejection",
-		"{name: create_workspace, undo: ''}":                                               "4: a step that creates a workspace needs an undo",
-		"{name: grant_access, undo: ''}":                                                   "4: a step that grants access needs an undo",
-		"{name: grant_access, " + sometimes + "}":                                          `4: this condition could skip "grant_access" and let "welcome" run`,
-		"{name: welcome, needs: [review]}":                                                 "4: the welcome must come after the step that grants access",
-		"{name: request_info, fallback: welcome}":                                          "4: the welcome must come after the step that grants access",
-		"{name: request_info, on_request_info: false}":                                     "4: only a step with on_request_info",
+		"{name: create_workspace, fallback: grant_access}":                                            "4: access must come after a step with approval: policy",
+		"{name: create_workspace, undo: grant_access}":                                                "4: an undo runs on rejection",
+		"{name: create_workspace, undo: ''}":                                                          "4: a step that creates a workspace needs an undo",
+		"{name: grant_access, undo: ''}":                                                              "4: a step that grants access needs an undo",
+		"{name: grant_access, " + sometimes + "}":                                                     `4: this condition could skip "grant_access" and let "welcome" run`,
+		"{name: welcome, needs: [review]}":                                                            "4: the welcome must come after the step that grants access",
+		"{name: request_info, fallback: welcome}":                                                     "4: the welcome must come after the step that grants access",
+		"{name: request_info, on_request_info: false}":                                                "4: only a step with on_request_info",
 	} {
 		_, err := load(t, billing+"- "+edit, "")
 		require.ErrorContains(t, err, "playbook:"+want, edit)

@@ -16,6 +16,7 @@ import (
 	"github.com/klippa-app/go-pdfium/requests"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/usher-onboarding/usher/agents/internal/contain"
 	"github.com/usher-onboarding/usher/agents/internal/ocr"
 	"github.com/usher-onboarding/usher/domain/document"
 )
@@ -48,14 +49,17 @@ func (x *extractor) recognise(ctx context.Context, src source, pages []document.
 			page := &pages[s.index]
 			seen, err := document.Page{}, ocr.ErrMissing
 			if !missing.Load() {
-				seen, err = x.look(ctx, src, s.index)
+				err = contain.Panic(func() (err error) {
+					seen, err = x.look(ctx, src, s.index)
+					return err
+				})
 			}
 			switch {
 			case errors.Is(err, ocr.ErrMissing):
 				missing.Store(true)
 				page.Unread = ocr.ErrMissing.Error()
 			case err != nil:
-				return err
+				return fmt.Errorf("recognise page %d: %w", s.index+1, err)
 			case s.why == textless && seen.Text != "", page.Text == "", contradicts(seen, *page):
 				*page = seen
 			}
@@ -72,19 +76,13 @@ func (x *extractor) recognise(ctx context.Context, src source, pages []document.
 }
 
 // look renders a page and recognises it. The instance is given back before the wait for OCR.
-func (x *extractor) look(ctx context.Context, src source, index int) (_ document.Page, err error) {
-	// This is not the skill's own goroutine, whose panics the runtime catches.
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("recognise page %d: %v", index+1, cause)
-		}
-	}()
+func (x *extractor) look(ctx context.Context, src source, index int) (document.Page, error) {
 	if err := x.pictures.Acquire(ctx, 1); err != nil {
 		return document.Page{}, err
 	}
 	defer x.pictures.Release(1)
 	var picture *image.Gray
-	err = x.engine.with(ctx, src, func(f *file) (err error) {
+	err := x.engine.with(ctx, src, func(f *file) (err error) {
 		if picture, err = f.render(index); errors.Is(err, failures.ErrPage) {
 			return nil
 		}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/usher-onboarding/usher/agents"
+	"github.com/usher-onboarding/usher/agents/internal/contain"
 	"github.com/usher-onboarding/usher/domain/onboarding"
 )
 
@@ -99,7 +100,7 @@ func (s *source) readIfDue(ctx context.Context) (reading, brief <-chan struct{})
 		go func() {
 			defer cancel()
 			defer stopWaiting()
-			s.finish(s.update(ctx))
+			s.finish(contain.Panic(func() error { return s.update(ctx) }))
 		}()
 	}
 	return s.reading, s.brief
