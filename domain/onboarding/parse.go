@@ -57,6 +57,7 @@ func Check(a Application) []Problem {
 		p.add("source", "must be %s, %s or %s", ContractSigned, TrialConversion, InboundEnquiry)
 	}
 	p.line("sla_tier", a.SLATier)
+	p.line("pinned_region", a.PinnedRegion)
 	p.required("company.name", a.Company.Name)
 	p.line("company.country", a.Company.Country)
 	p.line("company.region", a.Company.Region)

@@ -54,7 +54,7 @@ type openAPI struct {
 func (c client) routes() (routes [][2]string) {
 	for path, operations := range get[openAPI](c, "/openapi.json").Paths {
 		for method := range operations {
-			if strings.HasPrefix(path, "/v1/") {
+			if strings.HasPrefix(path, "/v1/") && !strings.HasPrefix(path, "/v1/hooks/") { // a webhook has a secret of its own
 				routes = append(routes, [2]string{strings.ToUpper(method), strings.ReplaceAll(path, "{id}", "some-id")})
 			}
 		}

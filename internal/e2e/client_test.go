@@ -248,4 +248,8 @@ func (c client) caught(service string) int {
 
 func (c client) workspaces() []workspace { return list[workspace](c, "/sandbox/workspaces") }
 func (c client) users() []user           { return list[user](c, "/sandbox/users") }
-func (c client) mail() []mail            { return list[mail](c, "/sandbox/mail") }
+
+// mail returns what clients have been sent.
+func (c client) mail() []mail {
+	return where(list[mail](c, "/sandbox/mail"), func(m mail) bool { return m.To != "host@sandbox.example" })
+}

@@ -84,16 +84,6 @@ func TestOneCorrectionMovesTheWelcomeAndTheInvitation(t *testing.T) {
 	s.mustRun("replay", "--all")
 }
 
-const kickoffPlaybook = `
-name: onboarding
-roles:
-  intake: {capabilities: [intake], reads: [application], writes: [intake], uses: [duplicates]}
-  communications: {capabilities: [welcome], reads: [intake, communications, kickoff_request, decisions], writes: [communications], uses: [calendar]}
-steps:
-  - {name: intake, role: intake, capability: intake}
-  - {name: welcome, needs: [intake], role: communications, capability: welcome}
-`
-
 func TestFiftyKickoffsAtOnceNeverDoubleBook(t *testing.T) {
 	t.Parallel()
 	const n = 50
@@ -103,7 +93,8 @@ func TestFiftyKickoffsAtOnceNeverDoubleBook(t *testing.T) {
 	}))
 	defer mornings.Close()
 	host := `{email: %s@vendor.example, time_zone: UTC, meeting_url: "https://meet.example/{room}", calendar_url: "` + mornings.URL + `"}`
-	s := serve(t, live, roles("intake,communications"), playbook(kickoffPlaybook), set(
+	_, connectors := outsideWorld(t)
+	s := serve(t, connectors, set(
 		"USHER_COMMUNICATIONS_FROM=team@vendor.example", "USHER_COMMUNICATIONS_SMTP_HOST=127.0.0.1", "USHER_COMMUNICATIONS_SMTP_TLS=none",
 		fmt.Sprint("USHER_COMMUNICATIONS_SMTP_PORT=", mailpit.Port), "USHER_COMMUNICATIONS_KICKOFF_HOSTS="+fmt.Sprintf(host+","+host, "a", "b"),
 	))

@@ -20,7 +20,7 @@ func TestBadApplicationNamesItsFieldAndStoresNothing(t *testing.T) {
 		status      int
 	}{
 		"empty":            {"", "body", 422},
-		"a form":           {"company=Sample", "body", 422},
+		"a form":           {"company=Sample", "company", 422},
 		"a list":           {"[]", "body", 422},
 		"two documents":    {application(active) + application(active), "body", 422},
 		"cut off":          {`{"company": {"name": "Sam`, "company.name", 422},

@@ -2,11 +2,13 @@ package e2e
 
 import (
 	"encoding/json"
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -138,20 +140,30 @@ func TestUnsoundInputGoesToAPerson(t *testing.T) {
 	s.awaitStatus(id, "completed")
 }
 
-func TestSplitRescuesAStepWhosePartsFitItsTimeLimit(t *testing.T) {
+func TestSplitRescuesTheWelcomeFromACalendarThatIsDown(t *testing.T) {
 	t.Parallel()
-	s := serve(t, noBreakers, policy("retry_delays: []"), playbook(`
-extends: onboarding
-steps: [{name: grant_access, time_limit: 4400ms}]`))
-	// An agent uses nine tenths of a lease, so either look-up fits and the two together never do.
-	s.fault("scim", `{"method": "GET", "delay_ms": 2000}`)
-	s.fault("workspace", `{"method": "GET", "delay_ms": 2000, "skip": 1}`)
+	var up atomic.Bool
+	calendar := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		if !up.Load() {
+			w.WriteHeader(http.StatusInternalServerError)
+		}
+		fmt.Fprint(w, "BEGIN:VCALENDAR\nEND:VCALENDAR\n")
+	}))
+	defer calendar.Close()
+	outside, connectors := outsideWorld(t)
+	s := serve(t, connectors, policy("retry_delays: []"), set(
+		`USHER_COMMUNICATIONS_KICKOFF_HOSTS={email: host@sandbox.example, time_zone: UTC, meeting_url: "https://meet.example/1", calendar_url: "`+calendar.URL+`"}`))
 	id := s.apply(application(active))
-	s.until(id, "the ladder to end", func(o onboarding) bool { return o.Status != "running" })
+	r := s.awaitReview(id, "stage_failures")
 
-	assert.Equal(t, append(upToReplan, "REPLAN:replan_split", "REPLAN:replan_split"), s.rungs(id))
-	assert.Equal(t, "completed", s.onboarding(id).Status)
-	s.provisionedOnce(1)
+	assert.Equal(t, append(upToReplan, "REPLAN:replan_split", "REPLAN:replan_split", "DEAD_LETTER", "ESCALATE:stage_failures"), s.rungs(id))
+	outside.provisionedOnce(1)
+
+	up.Store(true)
+	s.decide(r, "retry").want(200)
+	s.awaitStatus(id, "completed")
+	assert.NotZero(t, s.kickoffState(id).Communications.Kickoff.Start)
+	assert.Len(t, where(outside.mail(), func(m mail) bool { return strings.Contains(m.MessageID, ".welcome.") }), 1)
 	s.mustRun("replay", id)
 }
 
@@ -171,7 +183,7 @@ func TestFallbackTakesAnOutageToAReview(t *testing.T) {
 
 func TestThirdFailureReachesTheManagerWhoSendsTheDeadLetterAgain(t *testing.T) {
 	t.Parallel()
-	s := serve(t, quickRetries, noBreakers)
+	s := serve(t, quickRetries, noBreakers, playbook("extends: onboarding\nsteps: [{name: welcome, parts: []}]"))
 	s.fault("smtp", `{"status": 451}`)
 	id := s.apply(application(active))
 	r := s.awaitReview(id, "stage_failures")

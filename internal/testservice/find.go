@@ -9,14 +9,14 @@ import (
 	"testing"
 )
 
-// Find returns the path of a program, from the PATH, the repository's .tools/*/bin or Debian's PostgreSQL folders.
+// Find returns the path of a program, from the repository's .tools/*/bin, the PATH or Debian's PostgreSQL folders.
 // If there is none it skips the test with the advice, or fails it when USHER_TEST_NO_SKIP is 1.
 func Find(t testing.TB, program, advice string) string {
 	t.Helper()
 	tools, _ := filepath.Glob(filepath.Join(repository(), ".tools", "*", "bin", program))
 	debian, _ := filepath.Glob(filepath.Join("/usr/lib/postgresql/*/bin", program))
 	slices.Reverse(debian) // the newest first
-	for _, candidate := range slices.Concat([]string{program}, tools, debian) {
+	for _, candidate := range slices.Concat(tools, []string{program}, debian) {
 		if path, err := exec.LookPath(candidate); err == nil {
 			return path
 		}
