@@ -62,7 +62,7 @@ func (r *rig) needVectors(v *Views) {
 }
 
 func lacksPgvector(t testing.TB, err error) {
-	const advice = "%v: run `micromamba create -p .tools/postgres -c conda-forge postgresql pgvector`"
+	const advice = "%v: run `micromamba create -p .tools/services -c conda-forge postgresql pgvector`"
 	if os.Getenv("USHER_TEST_NO_SKIP") == "1" {
 		t.Fatalf(advice, err)
 	}

@@ -19,7 +19,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-const postgresAdvice = "run `micromamba create -p .tools/postgres -c conda-forge postgresql`, or install your system's PostgreSQL server"
+const postgresAdvice = "run `micromamba create -p .tools/services -c conda-forge postgresql pgvector`, or install your system's PostgreSQL server"
 
 // postgresSettings leave out fsync, since tests crash the server and never the machine.
 const postgresSettings = `
