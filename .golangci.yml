@@ -18,7 +18,8 @@ linters:
     misspell:
       mode: restricted # comments only
     testifylint:
-      disable: [float-compare, require-error]
+      # Tests compare JSON byte for byte where checksums cover it, and keep large texts out of their messages.
+      disable: [contains, encoded-compare, float-compare, require-error]
   exclusions:
     presets: [std-error-handling]
 

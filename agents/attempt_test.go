@@ -40,9 +40,10 @@ func TestATaskGoesInAndAResultComesOut(t *testing.T) {
 		require.Equal(r, a.Lease, report.Lease)
 		require.Equal(r, agentID, report.SourceAgent)
 		require.JSONEq(r, string(result.Delta), string(report.State))
-		require.Equal(r, result, agents.Result{
+		reported := agents.Result{
 			Delta: result.Delta, Confidence: report.Confidence, Scores: report.Scores, Checks: report.Checks, Flags: report.Flags, Manual: report.Manual,
-		})
+		}
+		require.Equal(r, result, reported)
 	})
 }
 

@@ -1,6 +1,7 @@
 package domain
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -105,14 +106,15 @@ func (w Workflow) Evolve(event Event, at time.Time) Workflow {
 		w.conditions = conditions
 	case StepAccepted:
 		w = w.settle(e.Task, at, func(r *Request) { r.Ending, r.Facts, r.touched = EndedAccepted, e.Facts, true })
-		if e.Facts.Decision == Approve {
+		switch e.Facts.Decision {
+		case Approve:
 			w = w.approve(e.Task)
-		} else if e.Facts.Decision == TryAgain {
+		case TryAgain:
 			w = w.retryReview(e.Task)
-		}
-		w.asked = w.asked || e.Facts.Decision == RequestInfo
-		if e.Facts.Decision == Reject && w.verdict == "" {
-			w.verdict = Rejected
+		case RequestInfo:
+			w.asked = true
+		case Reject:
+			w.verdict = cmp.Or(w.verdict, Rejected)
 		}
 	case StepFailed:
 		w = w.settle(e.Task, at, func(r *Request) { r.Ending, r.touched = EndedFailed, true })

@@ -116,7 +116,7 @@ func TestARetryKeepsItsSlotAndItsMessageID(t *testing.T) {
 	events := []string{}
 	r.withHosts(r.withFeed(london, &events)).approvedAt("01-05 09:29")
 	r.fault(sandbox.Fault{Status: 451, Skip: 1, Count: 1, AfterActing: true})
-	r.fail(onboarding.CanWelcome)
+	assert.False(t, r.fail(onboarding.CanWelcome).Permanent)
 	first := r.box.Mail()
 
 	r.now = r.now.Add(11 * time.Hour)
@@ -136,7 +136,7 @@ func TestARetryThatComesToAnotherSlotLeaksNoneAndIsNotDroppedAsARepeat(t *testin
 		r := newRig(t).withHosts(london)
 		r.slots.holder["lee@vendor.example 01-06 09:00"] = "other"
 		r.fault(sandbox.Fault{Status: 451, Count: 1, AfterActing: true})
-		r.fail(onboarding.CanWelcome)
+		assert.False(t, r.fail(onboarding.CanWelcome).Permanent)
 		meanwhile(r)
 		assert.NotEqual(t, r.box.Mail()[0].MessageID, r.run()[0].MessageID, name)
 		assert.Equal(t, []string{london.Email + r.call().Start.Format(" 01-02 15:04")}, r.held(), name)
@@ -150,7 +150,7 @@ func TestNoSlotStaysHeldAfterARefusalOrAnUndo(t *testing.T) {
 	assert.Empty(t, r.held())
 
 	r.fault(sandbox.Fault{Status: 451, Count: 1})
-	r.fail(onboarding.CanWelcome)
+	assert.False(t, r.fail(onboarding.CanWelcome).Permanent)
 	require.Len(t, r.held(), 1)
 	assert.Empty(t, r.mails(onboarding.CanCancelKickoff))
 	assert.Empty(t, r.held())

@@ -22,9 +22,9 @@ func importLines(t *testing.T, r result, code int) []importLine {
 	return each(slices.Collect(strings.Lines(r.stdout)), func(line string) importLine { return parse[importLine](t, line) })
 }
 
-func (s *server) importText(text string, code int, flags ...string) []importLine {
+func (s *server) importText(text string, flags ...string) []importLine {
 	s.t.Helper()
-	return importLines(s.t, s.run(append([]string{"import", write(s.t, s.dir, "upload", text), "--json", "--server", s.url}, flags...)...), code)
+	return importLines(s.t, s.run(append([]string{"import", write(s.t, s.dir, "upload", text), "--json", "--server", s.url}, flags...)...), 0)
 }
 
 func importRow(number int, user string) string {
@@ -51,22 +51,22 @@ func TestImportingTwiceCreatesNothingTwice(t *testing.T) {
 	t.Parallel()
 	s := serve(t)
 	a, b, a2 := importRow(90000001, "ada"), importRow(90000002, "bo"), importRow(90000001, "cy")
-	first := s.importText(importHeader+a+b+a2, 0)
+	first := s.importText(importHeader + a + b + a2)
 	ids := each(first, func(l importLine) string { return l.ID })
 	require.Len(t, ids, 2)
 
 	resaved := strings.NewReplacer(",", ";", "\n", "\r\n", "UK", "United Kingdom", "ada@", "Ada@").Replace("\ufeff" + importHeader + a + b + a2)
-	assert.Equal(t, first, s.importText(resaved, 0))
-	reordered := s.importText(importHeader+b+a2+a, 0)
+	assert.Equal(t, first, s.importText(resaved))
+	reordered := s.importText(importHeader + b + a2 + a)
 	assert.Equal(t, []string{ids[1], "already_imported"}, []string{reordered[0].ID, reordered[1].Outcome})
 	s.awaitAll(ids)
 	assert.Len(t, s.users(), 3)
 
-	record := s.importText(importHeader+importRow(90000003, "di"), 0, "--record-only")
+	record := s.importText(importHeader+importRow(90000003, "di"), "--record-only")
 	s.awaitStatus(record[0].ID, "completed")
 	assert.Len(t, s.workspaces(), 2)
-	s.awaitReview(s.importText(importHeader+importRow(90000003, "ed"), 0)[0].ID, "possible_duplicate")
-	s.awaitReview(s.importText("Company,Email,VAT\nSample Gap Ltd,a@gap.example,GB123456789\n", 0)[0].ID, "incomplete_record")
+	s.awaitReview(s.importText(importHeader + importRow(90000003, "ed"))[0].ID, "possible_duplicate")
+	s.awaitReview(s.importText("Company,Email,VAT\nSample Gap Ltd,a@gap.example,GB123456789\n")[0].ID, "incomplete_record")
 }
 
 func TestImportedPaymentDataIsMaskedEverywhereAndReferencesAreNot(t *testing.T) {
@@ -77,8 +77,8 @@ func TestImportedPaymentDataIsMaskedEverywhereAndReferencesAreNot(t *testing.T) 
 		head = "From: Ada <ada@mailed.example>\r\nTo: us@us.example\r\nSubject: Sign-up\r\nMessage-ID: <1@mailed.example>\r\n\r\n"
 	)
 	ids := []string{
-		s.importText("Company,Email,Notes\nSample Row Ltd,a@row.example,"+iban+"\n", 0)[0].ID,
-		s.importText(head+"Company: Sample Mailed Ltd\r\n\r\nPlease charge 4111 1111\r\n1111 1111.\r\n", 0)[0].ID,
+		s.importText("Company,Email,Notes\nSample Row Ltd,a@row.example," + iban + "\n")[0].ID,
+		s.importText(head + "Company: Sample Mailed Ltd\r\n\r\nPlease charge 4111 1111\r\n1111 1111.\r\n")[0].ID,
 		s.sendForm("/v1/onboardings", "application", application(90000004), "bill.html", invoicePage("120.00", "Pay to "+iban+", or by 4111 1111 1l11 1111.")).accepted(),
 	}
 	var shown []string

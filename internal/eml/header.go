@@ -103,7 +103,8 @@ func splitParameters(value string) (string, parameters) {
 		if at == nil {
 			return strings.ToLower(strings.Trim(value[:end], `"`)), params
 		}
-		name, text := strings.ToLower(rest[at[2]:at[3]]), ""
+		name := strings.ToLower(rest[at[2]:at[3]])
+		var text string
 		if at[4] >= 0 {
 			text = unescape.Replace(rest[at[4]:at[5]])
 		} else {

@@ -33,11 +33,12 @@ func (r reading) json(open func() io.Reader) error {
 				return err
 			}
 		}
-		if errors.Is(err, io.EOF) && s.list && !s.closed {
+		switch ended := errors.Is(err, io.EOF); {
+		case ended && s.list && !s.closed:
 			return errors.New("the list has no closing bracket, so the file may be cut short")
-		} else if errors.Is(err, io.EOF) {
+		case ended:
 			return nil
-		} else if err != nil {
+		case err != nil:
 			return cause(err)
 		}
 	}

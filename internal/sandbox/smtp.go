@@ -130,7 +130,8 @@ func (m *Mail) readPart(header textproto.MIMEHeader, body io.Reader, depth int) 
 			part, err := parts.NextRawPart()
 			if err == io.EOF { //nolint:errorlint // a mail that is cut short gives a wrapped one
 				return nil
-			} else if err == nil {
+			}
+			if err == nil {
 				err = m.readPart(part.Header, part, depth+1)
 			}
 			if err != nil {

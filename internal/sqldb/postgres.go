@@ -131,10 +131,12 @@ func (c watchedConn) Read(b []byte) (int, error) {
 // Write allows maxSilence for each piece, so that a slow link is not taken for a dead one.
 func (c watchedConn) Write(b []byte) (written int, err error) {
 	const piece = 1 << 20
-	for n := 0; written < len(b) && err == nil; written += n {
+	for written < len(b) && err == nil {
+		var n int
 		watch := time.AfterFunc(maxSilence, c.giveUp)
 		n, err = c.Conn.Write(b[written:min(written+piece, len(b))])
 		watch.Stop()
+		written += n
 	}
 	return written, err
 }

@@ -158,7 +158,7 @@ func conclude(result *onboarding.Screening, cleared []string) {
 	if missing {
 		result.Detail += " A list could not be loaded: search it by hand."
 	}
-	if result.Hits = append(open, closed...); len(result.Hits) > maxHits {
+	if result.Hits = slices.Concat(open, closed); len(result.Hits) > maxHits {
 		result.Hits = result.Hits[:maxHits]
 		result.Detail += fmt.Sprintf(" Only %d are shown, and an approval clears only those.", maxHits)
 	}

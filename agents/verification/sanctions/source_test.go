@@ -52,7 +52,7 @@ func TestADamagedListNeverReplacesAGoodOneEvenAfterARestart(t *testing.T) {
 		"no people":     body(simpleHead),
 		"may be cut":    body(next[:len(next)-9]),
 		"no line break": body(next[:len(next)-2]),
-		"has shrunk":    body(next[:strings.Index(next, "filler-30")]),
+		"has shrunk":    body(strings.Split(next, "filler-30")[0]),
 		"answered 403":  func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusForbidden) },
 		"unexpected EOF": func(w http.ResponseWriter, r *http.Request) {
 			w.Header().Set("Content-Length", strconv.Itoa(len(good)))

@@ -116,7 +116,7 @@ func romania(n string) bool {
 }
 
 func slovakia(n string) bool {
-	return birthNumber(n) || n[0] != '0' && strings.Contains("234789", n[2:3]) && value(n)%11 == 0
+	return birthNumber(n) || n[0] != '0' && strings.ContainsAny(n[2:3], "234789") && value(n)%11 == 0
 }
 
 func slovenia(n string) bool {
