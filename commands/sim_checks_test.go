@@ -66,12 +66,12 @@ func (s *sim) checkStatuses() {
 	}
 }
 
-// checkApprovals requires that after a change of company or a late file, no access is assigned until a verification
-// that was requested since has passed, or a review that was requested since has been approved.
+// checkApprovals requires that after a change of company or a late file, no access is assigned unless the latest
+// verification that was requested since has passed, or a review that was requested since has been approved.
 func (s *sim) checkApprovals() {
 	type standing struct {
-		since    map[domain.TaskID]bool
-		approved bool
+		since              map[domain.TaskID]bool
+		verified, approved bool
 	}
 	changed := map[domain.WorkflowID]*standing{}
 	last := map[domain.WorkflowID]string{}
@@ -96,14 +96,14 @@ func (s *sim) checkApprovals() {
 			}
 		case domain.TaskCompleted:
 			if now != nil && now.since[task] {
-				now.approved = e.Facts.Confidence >= 0.8
+				now.verified = e.Facts.Confidence >= 0.8
 			}
 		case domain.TaskDecided:
 			if now != nil && now.since[task] && e.Decision == domain.Approve {
 				now.approved = true
 			}
 		case domain.TaskAssigned:
-			if now != nil && !now.approved && task.Step() == "grant_access" && !strings.HasSuffix(id, ".undo") {
+			if now != nil && !now.verified && !now.approved && task.Step() == "grant_access" && !strings.HasSuffix(id, ".undo") {
 				_, requestedSince := now.since[task]
 				s.require(!requestedSince, "%s: access without approval of the change", task)
 			}
