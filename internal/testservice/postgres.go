@@ -26,7 +26,6 @@ const postgresSettings = `
 listen_addresses = '127.0.0.1'
 unix_socket_directories = ''
 max_connections = 300
-shared_buffers = 32MB
 fsync = off
 `
 
