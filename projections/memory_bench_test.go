@@ -15,6 +15,7 @@ import (
 	"github.com/usher-onboarding/usher/domain/memory"
 	"github.com/usher-onboarding/usher/domain/onboarding"
 	"github.com/usher-onboarding/usher/eventstore"
+	"github.com/usher-onboarding/usher/internal/testservice"
 )
 
 func onBoth(b *testing.B, run func(*testing.B, *rig, *Views)) {
@@ -22,7 +23,7 @@ func onBoth(b *testing.B, run func(*testing.B, *rig, *Views)) {
 		b.Run(database, func(b *testing.B) {
 			place := newSQLite(b)
 			if database == "postgres" {
-				place = newPostgres(b, startPostgres(b).NewDatabase(b))
+				place = newPostgres(b, testservice.StartPostgres(b).NewDatabase(b))
 			}
 			r := newRig(b, place)
 			run(b, r, r.running(slog.DiscardHandler))

@@ -8,8 +8,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/url"
-	"os"
-	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -62,19 +60,7 @@ func (r *rig) needVectors(v *Views) {
 }
 
 func lacksPgvector(t testing.TB, err error) {
-	const advice = "%v: run `micromamba create -p .tools/services -c conda-forge postgresql pgvector`"
-	if os.Getenv("USHER_TEST_NO_SKIP") == "1" {
-		t.Fatalf(advice, err)
-	}
-	t.Skipf(advice, err)
-}
-
-// startPostgres prefers a server in .tools that has pgvector to one on the PATH, which may not.
-func startPostgres(t testing.TB) *testservice.Postgres {
-	if found := must(filepath.Glob("../.tools/*/share/extension/vector.control"))(t); len(found) > 0 {
-		t.Setenv("PATH", must(filepath.Abs(filepath.Join(found[0], "../../../bin")))(t)+string(filepath.ListSeparator)+os.Getenv("PATH"))
-	}
-	return testservice.StartPostgres(t)
+	testservice.Missing(t, fmt.Sprintf("%v: run `micromamba create -p .tools/services -c conda-forge postgresql pgvector`", err))
 }
 
 func testInteractions(r *rig) {

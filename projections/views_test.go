@@ -44,7 +44,7 @@ func TestOnSQLite(t *testing.T) {
 }
 
 func TestOnPostgres(t *testing.T) {
-	server := startPostgres(t)
+	server := testservice.StartPostgres(t)
 	for name, test := range suite {
 		t.Run(name, func(t *testing.T) { test(newRig(t, newPostgres(t, server.NewDatabase(t)))) })
 	}

@@ -167,15 +167,6 @@ func await(t *testing.T, what string, reached func() bool) {
 	}
 }
 
-// missing skips a test for want of a tool, unless skipping is forbidden.
-func missing(t *testing.T, advice string) {
-	t.Helper()
-	if os.Getenv("USHER_TEST_NO_SKIP") == "1" {
-		t.Fatal(advice)
-	}
-	t.Skip(advice)
-}
-
 // server is `usher serve` in a folder of its own, with a client that holds the admin token.
 type server struct {
 	client

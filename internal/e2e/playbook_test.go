@@ -8,6 +8,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/usher-onboarding/usher/internal/testservice"
 )
 
 func TestEditedRulesLeaveRunningOnboardingsAndTheirReplayAlone(t *testing.T) {
@@ -79,7 +81,7 @@ func TestBillingExampleRunsWithItsPythonAgent(t *testing.T) {
 	// The python3 on the path may be a launcher that needs the environment, which the agent does not get.
 	python, err := exec.Command("python3", "-c", "import sys; print(sys.executable, end='')").Output()
 	if err != nil {
-		missing(t, "this test needs python3, 3.8 or later: install it from python.org, or with apt install python3")
+		testservice.Missing(t, "this test needs python3, 3.8 or later: install it from python.org, or with apt install python3")
 	}
 	example, err := filepath.Abs(root + "/examples/billing")
 	require.NoError(t, err)

@@ -10,7 +10,7 @@ import (
 )
 
 // Find returns the path of a program, from the repository's .tools/*/bin, the PATH or Debian's PostgreSQL folders.
-// If there is none it skips the test with the advice, or fails it when USHER_TEST_NO_SKIP is 1.
+// If there is none it calls Missing with the advice.
 func Find(t testing.TB, program, advice string) string {
 	t.Helper()
 	tools, _ := filepath.Glob(filepath.Join(repository(), ".tools", "*", "bin", program))
@@ -21,11 +21,17 @@ func Find(t testing.TB, program, advice string) string {
 			return path
 		}
 	}
-	if os.Getenv("USHER_TEST_NO_SKIP") == "1" {
-		t.Fatalf("%s is not installed: %s", program, advice)
-	}
-	t.Skipf("%s is not installed: %s", program, advice)
+	Missing(t, program+" is not installed: "+advice)
 	return ""
+}
+
+// Missing skips a test for want of a program, or fails it when USHER_TEST_NO_SKIP is 1.
+func Missing(t testing.TB, advice string) {
+	t.Helper()
+	if os.Getenv("USHER_TEST_NO_SKIP") == "1" {
+		t.Fatal(advice)
+	}
+	t.Skip(advice)
 }
 
 // repository returns the nearest folder with a go.mod, from the working folder upwards.
