@@ -30,7 +30,13 @@ type Config struct {
 	Registry Registry
 	Tokens   Authenticator
 	// Webhooks are the other systems that may send applications, by the name in their route.
-	Webhooks map[string]*webhook.Source
+	Webhooks      map[string]*webhook.Source
+	Evidence      Evidence
+	Subscriptions Subscriptions
+	Monitor       Monitor
+	Console       Console
+	SignIn        SignIn
+	Portal        Portal
 	// Ready closes when the server can be given work. It defaults to that of Commands.
 	Ready <-chan struct{}
 	// Relay, if set, sees each request that has been authenticated, and may have another replica answer it.
@@ -49,7 +55,8 @@ type Registry interface {
 
 type server struct {
 	Config
-	api huma.API
+	api    huma.API
+	router chi.Router
 	// room counts the bytes of the uploads that are in memory.
 	room *semaphore.Weighted
 }
@@ -82,7 +89,7 @@ func New(cfg Config) http.Handler {
 		}
 		writeProblem(w, problem(http.StatusMethodNotAllowed, "", "this route does not take that method"))
 	})
-	s.api = humachi.New(router, openAPI())
+	s.api, s.router = humachi.New(router, openAPI()), router
 	s.statusRoutes()
 	s.applicationRoutes()
 	s.mailRoutes()
@@ -96,6 +103,11 @@ func New(cfg Config) http.Handler {
 	s.troubleRoutes()
 	s.agentRoutes()
 	s.leasedRoutes()
+	s.erasureRoutes()
+	s.evidenceRoutes()
+	s.subscriptionRoutes()
+	s.monitorRoutes()
+	s.consoleRoutes()
 	router.Get("/openapi.json", serveJSON(s.document()))
 	router.Get("/v1/schemas/assignment.json", serveJSON([]byte(message.AssignmentSchema)))
 	router.Get("/v1/schemas/report.json", serveJSON([]byte(message.ReportSchema)))

@@ -14,6 +14,8 @@ type Case struct {
 	Tasks []*Task
 	// State is the fold of the deltas, in the order in which the workflow accepted them.
 	State State
+	// Erased says that the client has been erased. The state is then empty, and all clear facts remain.
+	Erased bool
 
 	// inputs holds, for each open request, the state at the time it was made.
 	inputs []State
@@ -61,7 +63,9 @@ func (c Case) Apply(r Recorded) (Case, error) {
 	var err error
 	switch e := r.Event.(type) {
 	case WorkflowStarted:
-		c.State = State(e.Sealed.Delta)
+		if c.State, c.Erased = State(e.Sealed.Delta), r.Erased; r.Erased {
+			c.State = State("{}")
+		}
 	case WorkflowAmended:
 		c.State = c.State.Apply(State(e.Sealed.Delta))
 	case StepRequested:

@@ -63,6 +63,8 @@ type Recorded struct {
 	Time  time.Time
 	Actor string
 	Event Event
+	// Erased says that the key of its sealed part has been destroyed, so that part is empty.
+	Erased bool
 }
 
 // Events returns one zero value of every type of event.
@@ -75,6 +77,7 @@ func Events() []Event {
 		TaskCharged{}, TaskDeadLettered{}, TaskReferred{}, TaskDecided{}, TaskClosed{},
 		AgentRegistered{}, AgentMoved{},
 		WorkflowLinked{}, ClientNoted{}, ClientMerged{}, HitsCleared{}, SlotReserved{}, SlotReleased{},
-		KeyClaimed{}, DefinitionPublished{}, MessageRefused{}, StreamParked{}, FileRead{},
+		KeyClaimed{}, DefinitionPublished{}, MessageRefused{}, StreamParked{}, FileRead{}, EvidenceExported{},
+		ErasureRequested{}, ErasureBegun{}, ClientErased{}, HoldPlaced{}, HoldReleased{},
 	}
 }

@@ -34,6 +34,9 @@ type StreamParked struct {
 // FileRead audits a person's reading of an original file.
 type FileRead struct{}
 
+// EvidenceExported audits the making of an evidence file.
+type EvidenceExported struct{}
+
 // SlotReserved gives a host's time to one family of workflows.
 type SlotReserved struct {
 	Workflow WorkflowID `json:"workflow_id"`
@@ -45,6 +48,7 @@ type SlotReleased struct{}
 func (SlotReserved) EventType() string        { return "slot.reserved" }
 func (SlotReleased) EventType() string        { return "slot.released" }
 func (FileRead) EventType() string            { return "incident.file_read" }
+func (EvidenceExported) EventType() string    { return "incident.evidence_exported" }
 func (KeyClaimed) EventType() string          { return "key.claimed" }
 func (DefinitionPublished) EventType() string { return "definition.published" }
 func (MessageRefused) EventType() string      { return "incident.message_refused" }

@@ -71,6 +71,16 @@ func auditEntry(r *eventstore.Record, event domain.Event) (AuditEntry, bool) {
 		return entry("CLEAR_HITS", "approved_by_person", "", "")
 	case domain.FileRead:
 		return entry("READ_FILE", "original_downloaded", "", "")
+	case domain.EvidenceExported:
+		return entry("EXPORT_EVIDENCE", "evidence_file_made", "", "")
+	case domain.ErasureRequested:
+		return entry("REQUEST_ERASURE", cmp.Or(e.Sealed.Text, e.Reason), "", "")
+	case domain.ClientErased:
+		return entry("ERASE", "keys_destroyed", "", "")
+	case domain.HoldPlaced:
+		return entry("HOLD", e.Sealed.Text, "", "")
+	case domain.HoldReleased:
+		return entry("RELEASE_HOLD", e.Sealed.Text, "", "")
 	case domain.CancellationRequested:
 		return entry("CANCEL", cmp.Or(e.Sealed.Text, "no_reason_given"), "", "")
 	case domain.StepRequested:

@@ -26,6 +26,8 @@ type OnboardingSummary struct {
 // Onboarding is an onboarding in full.
 type Onboarding struct {
 	OnboardingSummary
+	// Erased is set once the client has been erased, which leaves the state empty.
+	Erased bool `json:"erased,omitzero"`
 	// EndingAs is set from a rejection or cancellation until its undo is done.
 	EndingAs domain.Status `json:"ending_as,omitempty"`
 	// FollowUpOf and FollowUpReason are set on a follow-up. Latest is set on an onboarding that has had one since.
@@ -61,8 +63,8 @@ func Describe(c domain.Case) Onboarding {
 			ID: w.ID, Status: c.Status(), ClientID: w.Start.Client, Company: companyName(c.State), Source: w.Start.Source,
 			StartedAt: w.StartedAt, EndedAt: w.EndedAt,
 		},
-		SLA:   SLA{Tier: w.Start.Tier, Paused: !w.PausedAt.IsZero(), Stages: []SLAStage{}},
-		Steps: c.Steps(), State: json.RawMessage(c.State.Apply(withoutPassword(c))),
+		SLA:    SLA{Tier: w.Start.Tier, Paused: !w.PausedAt.IsZero(), Stages: []SLAStage{}},
+		Erased: c.Erased, Steps: c.Steps(), State: json.RawMessage(c.State.Apply(withoutPassword(c))),
 	}
 	if w.Ended == "" {
 		o.EndingAs = w.Stopping

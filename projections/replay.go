@@ -23,6 +23,9 @@ type Replayed struct {
 	Events    int `json:"events"`
 	Checksums int `json:"checksums"`
 	Decisions int `json:"decisions"`
+	// Erased says that the sealed parts are gone, and NotChecked names the checks that needed them.
+	Erased     bool     `json:"erased,omitzero"`
+	NotChecked []string `json:"not_checked,omitempty"`
 	// Divergence names the first event that is not what it should be. It is nil if all are.
 	Divergence *Divergence     `json:"divergence,omitempty"`
 	State      json.RawMessage `json:"state,omitempty"`

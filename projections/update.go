@@ -22,6 +22,7 @@ type update struct {
 	// These change many times in a batch, and are written once at its end.
 	loads    map[domain.AgentID]int
 	reviewed map[domain.WorkflowID]bool
+	tally    tally
 }
 
 func newUpdate(v *Views) *update {
@@ -69,6 +70,9 @@ func (u *update) record(ctx context.Context, r *eventstore.Record) error {
 	u.review(r, event)
 	u.agent(r, event)
 	u.trouble(r, event)
+	if err := u.measure(ctx, r, event); err != nil {
+		return err
+	}
 	if entry, audited := auditEntry(r, event); audited {
 		u.audit(entry)
 	}
@@ -101,6 +105,7 @@ func (u *update) finish() []sqldb.Statement {
 	for id := range u.reviewed {
 		u.restate(id)
 	}
+	u.writeTally()
 	return u.statements
 }
 

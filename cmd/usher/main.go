@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"log/slog"
 	"os"
 	"os/signal"
 	"syscall"
@@ -59,7 +58,8 @@ func run(work func(cmd *cobra.Command, cfg config.Config, args []string) error) 
 func rootCommand() *cobra.Command {
 	root := group("usher", "Take business clients from application to welcome, and replay how",
 		demoCommand(), serveCommand(), agentCommand(), replayCommand(), projectionsCommand(), checkCommand(), tokenCommand(), benchCommand(),
-		importCommand(), matchCommand(), mailCommand(), docCommand(), doctorCommand(), healthCommand(), backupCommand(), restoreCommand(), logCommand())
+		importCommand(), matchCommand(), mailCommand(), docCommand(), doctorCommand(), healthCommand(), backupCommand(), restoreCommand(), logCommand(),
+		auditCommand(), loginCommand())
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.PersistentFlags().String("config", "", "the settings file (default "+config.DefaultFile+", if it exists)")
 	return root
@@ -105,10 +105,6 @@ func rulesFlags(cmd *cobra.Command) {
 
 func jsonFlag(cmd *cobra.Command) *bool {
 	return cmd.Flags().Bool("json", false, "print one JSON object a line")
-}
-
-func logger(cmd *cobra.Command) *slog.Logger {
-	return slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
 }
 
 func printJSON[T any](w io.Writer, value T) {

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 
 	"github.com/usher-onboarding/usher/api"
+	"github.com/usher-onboarding/usher/internal/access"
 	"github.com/usher-onboarding/usher/internal/config"
 	"github.com/usher-onboarding/usher/internal/tokens"
 )
@@ -32,7 +33,7 @@ func (a authenticator) Authenticate(ctx context.Context, secret string) (api.Cal
 		}
 	}
 	token, err := a.store.Find(ctx, secret)
-	return api.Caller{Name: token.Name, AgentRole: token.AgentRole}, err
+	return api.Caller{Name: token.Name, Role: access.Role(token.Role), AgentRole: token.AgentRole}, err
 }
 
 // openTokens makes the admin token if the settings give none. Of replicas on one database, the first makes it for all.
@@ -56,9 +57,9 @@ func (s *Server) openTokens(ctx context.Context, cfg config.Config, stores *Stor
 			_ = os.Remove(path) // it opens nothing
 		}
 	}
-	a.given[admin] = api.Caller{Name: tokens.Admin}
+	a.given[admin] = api.Caller{Name: tokens.Admin, Role: access.Admin}
 	for role, token := range cfg.Agents.Tokens {
-		a.given[tokenHash(token)] = api.Caller{Name: role, AgentRole: role}
+		a.given[tokenHash(token)] = api.Caller{Name: role, Role: access.Agent, AgentRole: role}
 	}
 	return a, nil
 }

@@ -90,6 +90,13 @@ func (s *Server) open(ctx context.Context, cfg config.Config) error {
 		served.Registry = registry
 	}
 	served.Commands, served.Relay = s.engine.Commands, s.engine.relay
+	for _, join := range []func(context.Context, config.Config, *api.Config) error{
+		s.joinProofs, s.joinSubscriptions, s.joinMonitor, s.joinDesk, s.joinConsole,
+	} {
+		if err := join(ctx, cfg, &served); err != nil {
+			return err
+		}
+	}
 	s.handler = api.New(served)
 	return nil
 }

@@ -15,6 +15,9 @@ import (
 // fault is a setting, by its dotted keys, and the rule that it breaks. It never quotes a value that could be secret.
 type fault struct{ setting, rule string }
 
+// requirement notes a fault unless ok.
+type requirement func(ok bool, setting, rule string, args ...any)
+
 func (c *Config) check() (faults []fault) {
 	const maxInstances, minTokenLength = 100, 16
 	require := func(ok bool, setting, rule string, args ...any) {
@@ -34,7 +37,6 @@ func (c *Config) check() (faults []fault) {
 	require(a.MaxLoad >= 1 && a.MaxLoad <= domain.MaxLoad, "agents.max_load", "must be from 1 to %d", domain.MaxLoad)
 	require(a.HealthInterval > 0, "agents.health_interval", "must be longer than nothing")
 	require(a.DrainTimeout > 0, "agents.drain_timeout", "must be longer than nothing")
-	require(c.Alerts.WebhookURL == "" || isURL(c.Alerts.WebhookURL), "alerts.webhook_url", "must start with http:// or https://")
 	for _, role := range slices.Sorted(maps.Keys(a.Tokens)) {
 		require(len(a.Tokens[role]) >= minTokenLength, "agents.tokens."+role, "must have at least %d characters", minTokenLength)
 	}
@@ -47,6 +49,10 @@ func (c *Config) check() (faults []fault) {
 	require(c.Messages == InProcess || c.Messages == OverSQS, "messages", "must be %s or %s", InProcess, OverSQS)
 	require(c.Registry == InDatabase || c.Registry == InDynamoDB, "registry", "must be %s or %s", InDatabase, InDynamoDB)
 	require(c.Advertise == "" || isURL(c.Advertise), "advertise", "must start with http:// or https://")
+	c.checkMonitor(require)
+	c.checkAudit(require)
+	c.checkSubscriptions(require)
+	c.checkDesk(require)
 	return append(faults, c.Intake.check()...)
 }
 

@@ -36,6 +36,8 @@ type Config struct {
 	Files        string `yaml:"files"`
 	Messages     string `yaml:"messages"`
 	Registry     string `yaml:"registry"`
+	// PublicURL is how people's browsers reach the service, for links and for sign-in.
+	PublicURL string `yaml:"public_url"`
 	// Advertise is how other replicas reach this one.
 	Advertise string       `yaml:"advertise"`
 	AWS       cloud.Config `yaml:"aws"`
@@ -56,6 +58,14 @@ type Config struct {
 	Memory         Memory                `yaml:"memory"`
 	Documents      Documents             `yaml:"documents"`
 	Model          summarizer.Config     `yaml:"model"`
+
+	Audit         Audit         `yaml:"audit"`
+	Subscriptions Subscriptions `yaml:"subscriptions"`
+	Tracing       Tracing       `yaml:"tracing"`
+	Log           Log           `yaml:"log"`
+	Console       Console       `yaml:"console"`
+	Portal        Portal        `yaml:"portal"`
+	Notify        Notify        `yaml:"notify"`
 }
 
 // Documents configures the document pipeline.
@@ -96,19 +106,6 @@ type SQS struct {
 // DynamoDB names the registry's table.
 type DynamoDB struct {
 	Table string `yaml:"table"`
-}
-
-// Metrics says where the backlog of each role is published.
-type Metrics struct {
-	CloudWatch struct {
-		Namespace string `yaml:"namespace"`
-	} `yaml:"cloudwatch"`
-}
-
-// Alerts says where alerts go beside the server's log.
-type Alerts struct {
-	WebhookURL  string `yaml:"webhook_url"`
-	SNSTopicARN string `yaml:"sns_topic_arn"`
 }
 
 // DocumentRoles are the roles of the document pipeline.

@@ -1,0 +1,5 @@
+package api
+
+type Console struct{}
+
+func (s *server) consoleRoutes() {}

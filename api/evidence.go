@@ -1,0 +1,5 @@
+package api
+
+type Evidence struct{}
+
+func (s *server) evidenceRoutes() {}

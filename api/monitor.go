@@ -1,0 +1,5 @@
+package api
+
+type Monitor struct{}
+
+func (s *server) monitorRoutes() {}

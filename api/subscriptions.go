@@ -1,0 +1,5 @@
+package api
+
+type Subscriptions struct{}
+
+func (s *server) subscriptionRoutes() {}

@@ -1,0 +1,5 @@
+package config
+
+type Audit struct{}
+
+func (c *Config) checkAudit(requirement) {}

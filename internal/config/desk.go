@@ -1,0 +1,9 @@
+package config
+
+type Console struct{}
+
+type Portal struct{}
+
+type Notify struct{}
+
+func (c *Config) checkDesk(requirement) {}

@@ -1,0 +1,5 @@
+package config
+
+type Subscriptions struct{}
+
+func (c *Config) checkSubscriptions(requirement) {}
