@@ -10,10 +10,7 @@ import (
 )
 
 func (s *server) viewRoutes() {
-	route(s, get("/v1/audit", "list-audit", "List decisions with their reasons"),
-		func(ctx context.Context, in *Filtered) (*reply[projections.Page[projections.AuditEntry]], error) {
-			return answer(s.Views.Audit(ctx, domain.WorkflowID(in.Onboarding), in.paging()))
-		})
+	s.auditRoutes()
 	route(s, get(feedPath, "list-events", "Read the feed in pages, or as server-sent events with Accept: text/event-stream"),
 		func(ctx context.Context, in *Paged) (*reply[projections.Page[projections.Event]], error) {
 			return answer(s.Views.Feed(ctx, in.paging()))

@@ -173,7 +173,7 @@ func (s *sim) readViews() viewRows {
 			return v.DeadLetters(background, cases, "", p)
 		}),
 		audit: whole(func(p projections.Paging) (projections.Page[projections.AuditEntry], error) {
-			return v.Audit(background, "", p)
+			return v.Audit(background, projections.AuditFilter{}, p)
 		}),
 	}
 }

@@ -2,8 +2,6 @@ package projections
 
 import (
 	"cmp"
-	"context"
-	"database/sql"
 	"strings"
 	"time"
 
@@ -21,26 +19,15 @@ type AuditEntry struct {
 	AgentID      domain.AgentID    `json:"agent_id"`
 	// Actor is the person, the agent or the orchestrator.
 	Actor string `json:"actor"`
-	// Reason is reason codes, or a person's own words.
+	// Reason is reason codes, or a person's own words. Those give way to "erased" with their client.
 	Reason string `json:"reason" example:"least_loaded_capable_agent"`
 }
 
-var audit = listing[AuditEntry]{
-	from: "SELECT position, time_us, decision, workflow_id, task_id, agent_id, actor, reason FROM audit", column: "position",
-	scan: func(rows *sql.Rows, e *AuditEntry) error {
-		return rows.Scan(&e.Position, (*micros)(&e.Time), &e.Decision, &e.OnboardingID, &e.TaskID, &e.AgentID, &e.Actor, &e.Reason)
-	},
-	key: func(e AuditEntry) string { return e.Position },
-}
-
-// Audit lists decisions in the order of the log. An empty id lists those of all workflows and agents.
-func (v *Views) Audit(ctx context.Context, id domain.WorkflowID, p Paging) (Page[AuditEntry], error) {
-	return audit.page(ctx, v, p, filter{"workflow_id", string(id)})
-}
+const insertAudit = "INSERT INTO audit VALUES ($1, $2, $3, $4, $5, $6, $7, $8)"
 
 func (u *update) audit(e AuditEntry) {
-	u.exec("INSERT INTO audit VALUES ($1, $2, $3, $4, $5, $6, $7, $8)",
-		e.Position, e.Time.UnixMicro(), e.Decision, indexable(e.OnboardingID), e.TaskID, e.AgentID, e.Actor, e.Reason)
+	u.markClock(e)
+	u.exec(insertAudit, e.Position, e.Time.UnixMicro(), indexable(e.Decision), indexable(e.OnboardingID), e.TaskID, indexable(e.AgentID), indexable(e.Actor), e.Reason)
 }
 
 func entryFor(r *eventstore.Record, decision, reason string) AuditEntry {

@@ -75,7 +75,7 @@ func testAgentsAndOpenWork(r *rig) {
 }
 
 func (r *rig) decisions(v *Views, id domain.WorkflowID) []string {
-	return pluck(must(v.Audit(r.Context(), id, Paging{}))(r).Items, func(e AuditEntry) string { return e.Decision + " " + e.Reason })
+	return pluck(must(v.Audit(r.Context(), AuditFilter{Onboarding: id}, Paging{}))(r).Items, func(e AuditEntry) string { return e.Decision + " " + e.Reason })
 }
 
 func testAudit(r *rig) {

@@ -246,7 +246,7 @@ func (r *rig) contents(v *Views, limit int) contents {
 		Clients:     all(r, limit, v.Clients),
 		Reviews:     all(r, limit, func(ctx context.Context, p Paging) (Page[Review], error) { return v.Reviews(ctx, r.journal, p) }),
 		Agents:      all(r, limit, v.Agents),
-		Audit:       all(r, limit, func(ctx context.Context, p Paging) (Page[AuditEntry], error) { return v.Audit(ctx, "", p) }),
+		Audit:       all(r, limit, func(ctx context.Context, p Paging) (Page[AuditEntry], error) { return v.Audit(ctx, AuditFilter{}, p) }),
 		DeadLetters: all(r, limit, func(ctx context.Context, p Paging) (Page[DeadLetter], error) {
 			return v.DeadLetters(ctx, r.journal, "", p)
 		}),
