@@ -107,14 +107,17 @@ func (v *Views) Onboardings(ctx context.Context, status domain.Status, p Paging)
 	return onboardings.page(ctx, v, p, filter{"playbook", onboarding.Name}, filter{"status", string(status)})
 }
 
+const insertWorkflow = `INSERT INTO workflows (id, playbook, client_id, company, search, source, status, started_us, ended_us)
+	VALUES ($1, $2, $3, $4, $5, $6, $7, $8, 0) ON CONFLICT DO NOTHING`
+
 func (u *update) workflow(r *eventstore.Record, event domain.Event) {
 	switch e := event.(type) {
 	case domain.WorkflowStarted:
-		u.exec("INSERT INTO workflows VALUES ($1, $2, $3, $4, $5, $6, $7, 0) ON CONFLICT DO NOTHING",
-			r.Workflow, e.Playbook, e.Client, companyName(domain.State(e.Sealed.Delta)), e.Source, domain.Running, r.Time.UnixMicro())
+		name := companyName(domain.State(e.Sealed.Delta))
+		u.exec(insertWorkflow, r.Workflow, e.Playbook, e.Client, name, searchKey(name), e.Source, domain.Running, r.Time.UnixMicro())
 	case domain.WorkflowAmended:
 		if name := companyName(domain.State(e.Sealed.Delta)); name != "" {
-			u.exec("UPDATE workflows SET company = $1 WHERE id = $2", name, r.Workflow)
+			u.exec("UPDATE workflows SET company = $1, search = $2 WHERE id = $3", name, searchKey(name), r.Workflow)
 		}
 	case domain.WorkflowEnded:
 		u.exec("UPDATE workflows SET status = $1, ended_us = $2 WHERE id = $3", e.Status, r.Time.UnixMicro(), r.Workflow)

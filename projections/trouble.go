@@ -60,10 +60,15 @@ func deadLetterOf(c domain.Case, id domain.TaskID) (DeadLetter, bool) {
 // DeadLetters lists dead letters, oldest first. With a status, a page can be short or empty and still have a next.
 func (v *Views) DeadLetters(ctx context.Context, cases Cases, status string, p Paging) (Page[DeadLetter], error) {
 	listed, err := deadLetters.page(ctx, v, p)
-	page := Page[DeadLetter]{Items: []DeadLetter{}, Next: listed.Next}
 	if err != nil {
-		return page, err
+		return listed, err
 	}
+	return describeDeadLetters(ctx, cases, status, listed)
+}
+
+// describeDeadLetters fills in the view's rows from their cases.
+func describeDeadLetters(ctx context.Context, cases Cases, status string, listed Page[DeadLetter]) (Page[DeadLetter], error) {
+	page := Page[DeadLetter]{Items: []DeadLetter{}, Next: listed.Next}
 	for _, row := range listed.Items {
 		c, err := cases.Case(ctx, row.ID.Workflow())
 		if errors.Is(err, domain.ErrCorrupt) {
@@ -161,6 +166,6 @@ func (u *update) unreadable(r *eventstore.Record, corrupt *eventstore.CorruptErr
 	u.park(r, domain.StreamParked{Stream: r.Stream, Version: r.Version, Reason: corrupt.Code})
 	if kind, id := r.Stream.Split(); kind == domain.KindWorkflow && r.Version == 1 {
 		// It must count as open work, so that it goes on once it is mended.
-		u.exec("INSERT INTO workflows VALUES ($1, '', '', '', '', $2, $3, 0) ON CONFLICT DO NOTHING", indexable(id), domain.Running, r.Time.UnixMicro())
+		u.exec(insertWorkflow, indexable(id), "", "", "", "", "", domain.Running, r.Time.UnixMicro())
 	}
 }

@@ -1,0 +1,196 @@
+package projections
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/usher-onboarding/usher/domain"
+	"github.com/usher-onboarding/usher/domain/document"
+	"github.com/usher-onboarding/usher/domain/onboarding"
+	"github.com/usher-onboarding/usher/internal/sqldb"
+)
+
+// Find narrows a list that runs from the newest to the oldest.
+type Find struct {
+	// Text is parts of a name in any order, a whole mail address of a client's, or a workflow's id.
+	Text   string
+	Status domain.Status
+}
+
+const maxSearchWords = 8
+
+var plainLetters = strings.NewReplacer("ß", "ss", "æ", "ae", "œ", "oe", "ø", "o", "ł", "l", "đ", "d", "ı", "i", "ς", "σ")
+
+// searchKey keeps a name's letters and digits, without case or accents. So it holds nothing that LIKE reads as a pattern.
+func searchKey(name string) string {
+	return plainLetters.Replace(strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) {
+			return unicode.ToLower(r)
+		}
+		return -1
+	}, norm.NFKD.String(name)))
+}
+
+// Matches reports whether the text would find a workflow by its name or its id.
+func (f Find) Matches(id domain.WorkflowID, name string) bool {
+	key := searchKey(name)
+	for _, word := range f.words() {
+		if !strings.Contains(key, word) {
+			return strings.TrimSpace(f.Text) == string(id)
+		}
+	}
+	return true
+}
+
+func (f Find) words() (words []string) {
+	for word := range strings.FieldsSeq(f.Text) {
+		if word = searchKey(word); word != "" && len(words) < maxSearchWords {
+			words = append(words, word)
+		}
+	}
+	return words
+}
+
+// where gathers a query's conditions. Each has %s where its argument goes.
+type where struct {
+	conditions []string
+	args       []any
+}
+
+func (w *where) and(condition string, args ...string) {
+	places := make([]any, len(args))
+	for i, arg := range args {
+		w.args = append(w.args, sqldb.Text(arg))
+		places[i] = fmt.Sprintf("$%d", len(w.args))
+	}
+	w.conditions = append(w.conditions, fmt.Sprintf(condition, places...))
+}
+
+// narrow returns the conditions on the table of workflows. A search by name reads the table, newest first, until the
+// page is full: an index of words would cost every start of a workflow more than it saves here.
+func (v *Views) narrow(ctx context.Context, f Find) (w where, err error) {
+	if f.Status != "" {
+		w.and("status = %s", string(f.Status))
+	}
+	text := strings.TrimSpace(f.Text)
+	if text == "" {
+		return w, nil
+	}
+	has := func(query, arg string) bool {
+		var found []string
+		found, err = sqldb.Read(ctx, v.db, sqldb.One[string], query+" LIMIT 1", arg)
+		return len(found) > 0
+	}
+	const byAddress = "SELECT client_id FROM client_keys WHERE key = "
+	switch address := storedKey(addressKey(text)); {
+	case domain.WorkflowID(text).Valid() && has("SELECT id FROM workflows WHERE id = $1", text):
+		w.and("workflows.id = %s", text)
+	case strings.Contains(text, "@") && has(byAddress+"$1", address):
+		w.and(v.among("client_id", byAddress+"%s"), address)
+	case len(f.words()) == 0:
+		w.and("1 = 0")
+	default:
+		for _, word := range f.words() {
+			w.and("search LIKE %s", "%"+word+"%")
+		}
+	}
+	return w, err
+}
+
+// newest is listing.page from the other end.
+func newest[T any](ctx context.Context, v *Views, l listing[T], w where, p Paging) (page Page[T], err error) {
+	if p.After != "" {
+		w.and(l.column+" < %s", p.After)
+	}
+	w.and("1 = 1")
+	query := fmt.Sprintf("%s WHERE %s ORDER BY %s DESC LIMIT %d", l.from, strings.Join(w.conditions, " AND "), l.column, p.limit()+1)
+	if page.Items, err = sqldb.Read(ctx, v.db, l.scan, query, w.args...); err != nil {
+		return page, fmt.Errorf("read the views: %w", err)
+	}
+	if len(page.Items) > p.limit() {
+		page.Items, page.Next = page.Items[:p.limit()], l.key(page.Items[p.limit()-1])
+	}
+	return page, nil
+}
+
+func find[T any](ctx context.Context, v *Views, l listing[T], condition string, f Find, p Paging) (Page[T], error) {
+	v.settle(ctx)
+	w, err := v.narrow(ctx, f)
+	if err != nil {
+		return Page[T]{}, err
+	}
+	w.and(condition)
+	return newest(ctx, v, l, w, p)
+}
+
+// FindOnboardings lists onboardings, newest first.
+func (v *Views) FindOnboardings(ctx context.Context, f Find, p Paging) (Page[OnboardingSummary], error) {
+	return find(ctx, v, onboardings, "playbook = '"+onboarding.Name+"'", f, p)
+}
+
+// FindDocuments lists documents, newest first. An attached file stands at the place of its onboarding.
+func (v *Views) FindDocuments(ctx context.Context, f Find, p Paging) (Page[DocumentSummary], error) {
+	return find(ctx, v, documents, "playbook = '"+document.Name+"'", f, p) // a parameter would not select the partial index
+}
+
+// FindClients lists the clients that have a matching workflow, newest first. So a former name finds a client too.
+func (v *Views) FindClients(ctx context.Context, f Find, p Paging) (Page[ClientSummary], error) {
+	found, err := find(ctx, v, onboardings, "client_id || '' <> ''", f, p)
+	// A family's ids stand together, so the next page starts below its root.
+	page := Page[ClientSummary]{Items: []ClientSummary{}, Next: string(domain.WorkflowID(found.Next).Root())}
+	for i, o := range found.Items {
+		if i > 0 && found.Items[i-1].ClientID == o.ClientID {
+			continue
+		}
+		if row, err := v.clientRow(ctx, o.ClientID); err == nil {
+			page.Items = append(page.Items, row.summary())
+		} else if !errors.Is(err, domain.ErrNotFound) && !errors.Is(err, domain.ErrErased) {
+			return page, err
+		}
+	}
+	return page, err
+}
+
+// LatestInteractions lists a client's history, newest first.
+func (v *Views) LatestInteractions(ctx context.Context, client domain.ClientID, p Paging) (Page[Interaction], error) {
+	var w where
+	w.and("client_id = %s", string(client))
+	v.settle(ctx)
+	return newest(ctx, v, interactions, w, p)
+}
+
+// FindDeadLetters lists the dead letters of the matching workflows, newest first.
+func (v *Views) FindDeadLetters(ctx context.Context, cases Cases, f Find, p Paging) (Page[DeadLetter], error) {
+	l := deadLetters
+	l.from = "SELECT position, d.id FROM dead_letters d CROSS JOIN workflows" // SQLite keeps the order of a cross join
+	ofTask := "workflows.id = substr(d.id, 1, instr(d.id, '.') - 1)"
+	if v.dialect == postgresDialect {
+		ofTask = "workflows.id = split_part(d.id, '.', 1)"
+	}
+	listed, err := find(ctx, v, l, ofTask, f, p)
+	if err != nil {
+		return listed, err
+	}
+	return describeDeadLetters(ctx, cases, "", listed)
+}
+
+// Names returns what each of the workflows is about: a company, or a file.
+func (v *Views) Names(ctx context.Context, ids ...domain.WorkflowID) (map[domain.WorkflowID]string, error) {
+	names := map[domain.WorkflowID]string{}
+	for _, id := range ids {
+		if _, known := names[id]; known || !id.Valid() {
+			continue
+		}
+		found, err := sqldb.Read(ctx, v.db, sqldb.One[string], "SELECT company FROM workflows WHERE id = $1", id)
+		if err != nil {
+			return nil, err
+		}
+		names[id] = strings.Join(found, "")
+	}
+	return names, nil
+}
