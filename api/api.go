@@ -55,8 +55,9 @@ type Registry interface {
 
 type server struct {
 	Config
-	api    huma.API
-	router chi.Router
+	api     huma.API
+	router  *chi.Mux
+	origins *http.CrossOriginProtection
 	// room counts the bytes of the uploads that are in memory.
 	room *semaphore.Weighted
 }
@@ -74,22 +75,14 @@ func New(cfg Config) http.Handler {
 		s.Ready = s.Commands.Ready()
 	}
 	router := chi.NewRouter()
+	s.router, s.origins = router, s.SignIn.origins()
 	router.Use(s.authenticate, s.streamEvents)
 	if s.Relay != nil {
 		router.Use(s.Relay)
 	}
-	router.NotFound(func(w http.ResponseWriter, _ *http.Request) {
-		writeProblem(w, problem(http.StatusNotFound, "", "there is no such route: /openapi.json lists them"))
-	})
-	router.MethodNotAllowed(func(w http.ResponseWriter, r *http.Request) {
-		for _, method := range []string{http.MethodGet, http.MethodPost} {
-			if router.Match(chi.NewRouteContext(), method, r.URL.Path) {
-				w.Header().Add("Allow", method)
-			}
-		}
-		writeProblem(w, problem(http.StatusMethodNotAllowed, "", "this route does not take that method"))
-	})
-	s.api, s.router = humachi.New(router, openAPI()), router
+	router.NotFound(s.noRoute)
+	router.MethodNotAllowed(s.noRoute)
+	s.api = humachi.New(router, openAPI())
 	s.statusRoutes()
 	s.applicationRoutes()
 	s.mailRoutes()
@@ -107,6 +100,7 @@ func New(cfg Config) http.Handler {
 	s.evidenceRoutes()
 	s.subscriptionRoutes()
 	s.monitorRoutes()
+	s.signInRoutes()
 	s.consoleRoutes()
 	router.Get("/openapi.json", serveJSON(s.document()))
 	router.Get("/v1/schemas/assignment.json", serveJSON([]byte(message.AssignmentSchema)))
@@ -125,7 +119,7 @@ func openAPI() huma.Config {
 	cfg.Security = []map[string][]string{{"bearer": {}}}
 	cfg.Components.Schemas = huma.NewMapRegistry("#/components/schemas/", schemaName)
 	cfg.Components.Schemas.RegisterTypeAlias(reflect.TypeFor[document.Value](), reflect.TypeFor[json.RawMessage]())
-	cfg.Transformers = []huma.Transformer{parameterProblems}
+	cfg.Transformers = []huma.Transformer{parameterProblems, withhold}
 	format := huma.Format{Marshal: encode, Unmarshal: json.Unmarshal}
 	cfg.Formats = map[string]huma.Format{"application/json": format, "json": format}
 	return cfg

@@ -1,16 +1,21 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
+	"slices"
 	"strings"
+
+	"github.com/go-chi/chi/v5"
 
 	"github.com/usher-onboarding/usher/domain"
 	"github.com/usher-onboarding/usher/internal/access"
 )
 
-// Caller is whom a token stands for.
+// Caller is whom a token or a session stands for.
 type Caller = access.Caller
 
 // Authenticator looks up bearer tokens.
@@ -19,54 +24,81 @@ type Authenticator interface {
 	Authenticate(ctx context.Context, token string) (Caller, error)
 }
 
+func callerOf(ctx context.Context) Caller { return access.Of(ctx) }
+
+// credential looks up a request's token or session, and can do so again while the request lasts.
+type credential func(context.Context) (Caller, error)
+
 type credentialKey struct{}
 
-type credential struct {
-	Caller
-	token string
+func admitted(r *http.Request, caller Caller, shown credential) *http.Request {
+	return r.WithContext(context.WithValue(access.With(r.Context(), caller), credentialKey{}, shown))
 }
 
-func callerOf(ctx context.Context) credential {
-	caller, _ := ctx.Value(credentialKey{}).(credential)
-	return caller
-}
-
-// revoked reports whether the request's token has been revoked since the request began.
+// revoked reports whether the request's token or session has ended since the request began.
 func (s *server) revoked(ctx context.Context) bool {
-	_, err := s.Tokens.Authenticate(ctx, callerOf(ctx).token)
+	shown, ok := ctx.Value(credentialKey{}).(credential)
+	if !ok {
+		return true
+	}
+	_, err := shown(ctx)
 	return errors.Is(err, domain.ErrNotFound)
 }
+
+func (s *server) bearer(r *http.Request) credential {
+	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	return func(ctx context.Context) (Caller, error) {
+		if !strings.EqualFold(scheme, "Bearer") {
+			return Caller{}, domain.ErrNotFound
+		}
+		return s.Tokens.Authenticate(ctx, strings.TrimSpace(token))
+	}
+}
+
+// routedPath is the path as the router reads it, so that no spelling is judged as one route and served as another.
+func routedPath(r *http.Request) string { return cmp.Or(r.URL.RawPath, r.URL.Path, "/") }
 
 func (s *server) authenticate(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		w.Header().Set("Cache-Control", "no-store")
-		// A webhook's route checks a secret of its own.
-		if path := r.URL.Path; path == "/health" || path == "/ready" || path == "/openapi.json" || strings.HasPrefix(path, "/console") || strings.HasPrefix(path, hooksPath) {
+		path := routedPath(r)
+		if inConsole(path) || strings.HasPrefix(path, authPath) {
+			s.browse(w, r, next)
+			return
+		}
+		pattern := s.router.Find(chi.NewRouteContext(), r.Method, path)
+		route := r.Method + " " + pattern
+		if slices.Contains(open, route) {
 			next.ServeHTTP(w, r)
 			return
 		}
-		scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-		token = strings.TrimSpace(token)
-		caller, err := s.Tokens.Authenticate(r.Context(), token)
-		switch {
-		case !strings.EqualFold(scheme, "Bearer") || errors.Is(err, domain.ErrNotFound):
+		shown := s.bearer(r)
+		switch caller, err := shown(r.Context()); {
+		case errors.Is(err, domain.ErrNotFound):
 			w.Header().Set("WWW-Authenticate", "Bearer")
 			writeProblem(w, problem(http.StatusUnauthorized, "Authorization", "send a valid token as Authorization: Bearer TOKEN"))
 		case err != nil:
 			writeProblem(w, s.problemFor(r.Context(), err))
-		case caller.AgentRole != "" && !forAgents(r):
-			writeProblem(w, problem(http.StatusForbidden, "Authorization", "an agent's token opens only the routes of agents"))
+		case pattern == "":
+			s.noRoute(w, r)
+		case !caller.May(permissionFor(r, route)):
+			writeProblem(w, problem(http.StatusForbidden, "Authorization", fmt.Sprintf("a token with the role %s does not open this route", caller.Role)))
 		default:
-			next.ServeHTTP(w, r.WithContext(context.WithValue(access.With(r.Context(), caller), credentialKey{}, credential{caller, token})))
+			next.ServeHTTP(w, admitted(r, caller, shown))
 		}
 	})
 }
 
-func forAgents(r *http.Request) bool {
-	path := r.URL.Path
-	if path == "/v1/agents" {
-		return r.Method == http.MethodPost
+func (s *server) noRoute(w http.ResponseWriter, r *http.Request) {
+	for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodDelete} {
+		if s.router.Match(chi.NewRouteContext(), method, routedPath(r)) {
+			w.Header().Add("Allow", method)
+		}
 	}
-	return strings.HasPrefix(path, "/v1/agents/") || strings.HasPrefix(path, "/v1/schemas/") || path == "/sandbox/endpoints"
+	if w.Header().Get("Allow") == "" {
+		writeProblem(w, problem(http.StatusNotFound, "", "there is no such route: /openapi.json lists them"))
+		return
+	}
+	writeProblem(w, problem(http.StatusMethodNotAllowed, "", "this route does not take that method"))
 }

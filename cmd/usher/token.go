@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/usher-onboarding/usher/internal/access"
 	"github.com/usher-onboarding/usher/internal/app"
 	"github.com/usher-onboarding/usher/internal/tokens"
 )
@@ -14,7 +15,7 @@ import (
 func tokenCommand() *cobra.Command {
 	commands := []*cobra.Command{createTokenCommand(), listTokensCommand(), {
 		Use:     "revoke NAME",
-		Short:   "Revoke a token, at once",
+		Short:   "Revoke a token and end its console sessions, at once",
 		Example: "  usher token revoke billing",
 		Args:    cobra.ExactArgs(1),
 		RunE: changeStorage(func(cmd *cobra.Command, storage *app.Storage, args []string) error {
@@ -30,14 +31,14 @@ func tokenCommand() *cobra.Command {
 func createTokenCommand() *cobra.Command {
 	var token tokens.Token
 	cmd := &cobra.Command{
-		Use:     "create NAME (--role admin | --agent-role ROLE)",
+		Use:     "create NAME (--role admin|reviewer|submitter|auditor | --agent-role ROLE)",
 		Short:   "Make a token, and print it once",
 		Long:    "Make a token, and print it once. Its name is recorded, in the clear, with every decision that is made with it.",
-		Example: "  usher token create compliance-lead --role admin\n  usher token create billing --agent-role billing",
+		Example: "  usher token create compliance-lead --role reviewer\n  usher token create crm --role submitter\n  usher token create billing --agent-role billing",
 		Args:    cobra.ExactArgs(1),
 		RunE: changeStorage(func(cmd *cobra.Command, storage *app.Storage, args []string) error {
 			if token.Name = args[0]; token.Role == "" {
-				token.Role = tokens.Agent
+				token.Role = access.Agent
 			}
 			secret, err := tokens.New(storage.Operations).Create(cmd.Context(), token)
 			if err == nil {
@@ -46,7 +47,7 @@ func createTokenCommand() *cobra.Command {
 			return err
 		}),
 	}
-	cmd.Flags().StringVar(&token.Role, "role", "", "admin, or agent")
+	cmd.Flags().StringVar((*string)(&token.Role), "role", "", "admin, reviewer, submitter, auditor or agent")
 	cmd.Flags().StringVar(&token.AgentRole, "agent-role", "", "the playbook's role for which an agent's token may work")
 	cmd.MarkFlagsOneRequired("role", "agent-role")
 	return cmd

@@ -25,7 +25,7 @@ type Permission int
 const (
 	// Administer erases clients, sets legal holds and manages subscriptions.
 	Administer Permission = iota
-	// Submit sends applications and documents.
+	// Submit sends applications, documents, mail and notes.
 	Submit
 	// Follow reads what holds no personal data: statuses, the feed's clear parts, KPIs, metrics and agents.
 	Follow
@@ -46,6 +46,9 @@ var granted = map[Role][]Permission{
 	Auditor:   {Follow, Read, Audit},
 	Agent:     {Work},
 }
+
+// Valid reports whether it is one of the roles.
+func (r Role) Valid() bool { return granted[r] != nil }
 
 // Caller is whom a token or a session stands for.
 type Caller struct {

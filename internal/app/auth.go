@@ -1,29 +1,31 @@
 package app
 
 import (
+	"cmp"
 	"context"
-	"crypto/sha256"
 	"crypto/subtle"
 	"encoding/hex"
+	"net"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/usher-onboarding/usher/api"
 	"github.com/usher-onboarding/usher/internal/access"
 	"github.com/usher-onboarding/usher/internal/config"
+	"github.com/usher-onboarding/usher/internal/openid"
 	"github.com/usher-onboarding/usher/internal/tokens"
 )
 
 // authenticator knows the tokens that the settings give, by their hashes, and those in the store.
 type authenticator struct {
 	given map[string]api.Caller
+	admin string
 	store *tokens.Store
 }
 
-func tokenHash(secret string) string {
-	sum := sha256.Sum256([]byte(secret))
-	return hex.EncodeToString(sum[:])
-}
+func tokenHash(secret string) string { return hex.EncodeToString(tokens.Hash(secret)) }
 
 func (a authenticator) Authenticate(ctx context.Context, secret string) (api.Caller, error) {
 	hash := []byte(tokenHash(secret))
@@ -33,7 +35,7 @@ func (a authenticator) Authenticate(ctx context.Context, secret string) (api.Cal
 		}
 	}
 	token, err := a.store.Find(ctx, secret)
-	return api.Caller{Name: token.Name, Role: access.Role(token.Role), AgentRole: token.AgentRole}, err
+	return api.Caller{Name: token.Name, Role: token.Role, AgentRole: token.AgentRole}, err
 }
 
 // openTokens makes the admin token if the settings give none. Of replicas on one database, the first makes it for all.
@@ -57,9 +59,53 @@ func (s *Server) openTokens(ctx context.Context, cfg config.Config, stores *Stor
 			_ = os.Remove(path) // it opens nothing
 		}
 	}
-	a.given[admin] = api.Caller{Name: tokens.Admin, Role: access.Admin}
+	a.admin, a.given[admin] = admin, api.Caller{Name: tokens.AdminName, Role: access.Admin}
 	for role, token := range cfg.Agents.Tokens {
 		a.given[tokenHash(token)] = api.Caller{Name: role, Role: access.Agent, AgentRole: role}
 	}
 	return a, nil
+}
+
+func (a authenticator) signIn(cfg config.Config) (api.SignIn, error) {
+	admin, err := hex.DecodeString(a.admin)
+	life, provider := cmp.Or(cfg.Console.SessionLife, config.DefaultSessionLife), cfg.Console.OIDC
+	signIn := api.SignIn{
+		Sessions: tokens.Sessions{Store: a.store, Admin: admin, Life: life}, SessionLife: life, PublicURL: cfg.PublicURL,
+		Reviewers: func(ctx context.Context) ([]string, error) {
+			names, err := a.store.Deciders(ctx)
+			return slices.Compact(slices.Sorted(slices.Values(append(names, provider.Deciders()...)))), err
+		},
+	}
+	if provider.Issuer != "" {
+		signIn.OIDC = openid.New(provider)
+	}
+	return signIn, err
+}
+
+// LoginLink returns a one-time link that signs a token's holder in to the console. An empty name is the admin's.
+func (s *Server) LoginLink(ctx context.Context, name string) (string, error) {
+	return s.engine.LoginLink(ctx, cmp.Or(s.engine.cfg.PublicURL, browsable(s.listener.Addr().String())), name)
+}
+
+// LoginLink returns a one-time link to the console of the server at base. An empty name is the admin's.
+func (s *Stores) LoginLink(ctx context.Context, base, name string) (string, error) {
+	secret, err := tokens.New(s.Operations).Link(ctx, cmp.Or(name, tokens.AdminName))
+	return api.SignInLink(base, secret), err
+}
+
+// ConsoleURL returns where the settings say that a browser finds the server.
+func ConsoleURL(cfg config.Config) string {
+	if cfg.Server != config.Default().Server {
+		return cmp.Or(cfg.PublicURL, strings.TrimRight(cfg.Server, "/"))
+	}
+	return cmp.Or(cfg.PublicURL, browsable(cfg.Listen))
+}
+
+// browsable returns the address at which a browser on the same machine finds a listener.
+func browsable(address string) string {
+	host, port, _ := net.SplitHostPort(address)
+	if host == "" || net.ParseIP(host).IsUnspecified() {
+		host = "127.0.0.1"
+	}
+	return "http://" + net.JoinHostPort(host, port)
 }

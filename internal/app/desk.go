@@ -7,4 +7,7 @@ import (
 	"github.com/usher-onboarding/usher/internal/config"
 )
 
-func (s *Server) joinDesk(context.Context, config.Config, *api.Config) error { return nil }
+func (s *Server) joinDesk(_ context.Context, cfg config.Config, served *api.Config) (err error) {
+	served.SignIn, err = served.Tokens.(authenticator).signIn(cfg)
+	return err
+}

@@ -6,6 +6,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/usher-onboarding/usher/domain"
+	"github.com/usher-onboarding/usher/internal/access"
 	"github.com/usher-onboarding/usher/internal/sqldb"
 	"github.com/usher-onboarding/usher/internal/testservice"
 )
@@ -16,11 +17,11 @@ func TestTokensOnPostgres(t *testing.T) {
 	require.NoError(t, err)
 	defer db.Close()
 	store := New(db)
-	secret, err := store.Create(ctx, Token{Name: "billing", Role: Agent, AgentRole: "billing"})
+	secret, err := store.Create(ctx, Token{Name: "billing", Role: access.Agent, AgentRole: "billing"})
 	require.NoError(t, err)
-	_, err = store.Create(ctx, Token{Name: "billing", Role: Admin})
+	_, err = store.Create(ctx, Token{Name: "billing", Role: access.Admin})
 	require.ErrorContains(t, err, "already a token")
-	_, err = store.Create(ctx, Token{Name: "Zoë", Role: Admin})
+	_, err = store.Create(ctx, Token{Name: "Zoë", Role: access.Admin})
 	require.NoError(t, err)
 	list, err := store.List(ctx)
 	require.NoError(t, err)

@@ -1,4 +1,4 @@
-// Package tokens keeps bearer tokens, as hashes.
+// Package tokens keeps bearer tokens and console sessions, as hashes.
 package tokens
 
 import (
@@ -14,21 +14,19 @@ import (
 	"time"
 
 	"github.com/usher-onboarding/usher/domain"
+	"github.com/usher-onboarding/usher/internal/access"
 	"github.com/usher-onboarding/usher/internal/sqldb"
 )
 
-// The roles of a token.
-const (
-	Admin = "admin"
-	Agent = "agent"
-)
+// AdminName is the name of the admin token that the settings give, or that the first start makes.
+const AdminName = "admin"
 
 // Token is what is known of a token, which is everything but the token.
 type Token struct {
-	Name      string    `json:"name"`
-	Role      string    `json:"role"`
-	AgentRole string    `json:"agent_role,omitempty"`
-	Created   time.Time `json:"created"`
+	Name      string      `json:"name"`
+	Role      access.Role `json:"role"`
+	AgentRole string      `json:"agent_role,omitempty"`
+	Created   time.Time   `json:"created"`
 }
 
 // Store is the table of tokens.
@@ -43,33 +41,40 @@ func Generate() string { return "usher_" + rand.Text() }
 var (
 	namePattern = regexp.MustCompile(`^[\pL\pN][\pL\pM\pN ._@'-]{0,63}$`)
 	// reserved are the actors that the log has without any token, which a token's holder must not pass for.
-	reserved    = []string{Admin, "operator", "orchestrator"}
+	reserved    = []string{AdminName, "operator", "orchestrator", "client"}
 	rolePattern = regexp.MustCompile(`^[a-z][a-z0-9_-]{0,47}$`)
 )
+
+func isReserved(name string) bool { return slices.Contains(reserved, strings.ToLower(name)) }
+
+// Hash returns what is stored of a secret.
+func Hash(secret string) []byte {
+	sum := sha256.Sum256([]byte(secret))
+	return sum[:]
+}
 
 // Create stores a new token and returns its secret, which cannot be had again.
 func (s *Store) Create(ctx context.Context, t Token) (string, error) {
 	switch t.Name = strings.TrimSpace(t.Name); {
-	case !namePattern.MatchString(t.Name) || slices.Contains(reserved, strings.ToLower(t.Name)):
-		return "", errors.New("a token's name has up to 64 letters, digits, spaces and ._@'- and is not admin, operator or orchestrator")
-	case t.Role != Admin && t.Role != Agent:
-		return "", fmt.Errorf("a token's role is %s or %s", Admin, Agent)
-	case (t.Role == Agent) != (t.AgentRole != ""):
+	case !namePattern.MatchString(t.Name) || isReserved(t.Name):
+		return "", errors.New("a token's name has up to 64 letters, digits, spaces and ._@'- and is not admin, operator, orchestrator or client")
+	case !t.Role.Valid():
+		return "", errors.New("a token's role is admin, reviewer, submitter, auditor or agent")
+	case (t.Role == access.Agent) != (t.AgentRole != ""):
 		return "", errors.New("an agent's token, and no other, names the agents' role")
-	case t.Role == Agent && !rolePattern.MatchString(t.AgentRole):
+	case t.Role == access.Agent && !rolePattern.MatchString(t.AgentRole):
 		return "", fmt.Errorf("%q cannot be a role of a playbook: use lower-case letters, digits, dashes and underscores", t.AgentRole)
 	}
 	secret := Generate()
-	hash := sha256.Sum256([]byte(secret))
 	result, err := s.db.Writer.ExecContext(ctx, "INSERT INTO tokens VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING",
-		hash[:], t.Name, t.Role, t.AgentRole, time.Now().UnixMicro())
+		Hash(secret), t.Name, string(t.Role), t.AgentRole, time.Now().UnixMicro())
 	if err := changed(result, err, fmt.Errorf("there is already a token named %q", t.Name)); err != nil {
 		return "", err
 	}
 	return secret, nil
 }
 
-// Revoke removes a token, with effect from the next request.
+// Revoke removes a token, and so ends its sessions and links, with effect from the next request.
 func (s *Store) Revoke(ctx context.Context, name string) error {
 	result, err := s.db.Writer.ExecContext(ctx, "DELETE FROM tokens WHERE name = $1", sqldb.Text(strings.TrimSpace(name)))
 	return changed(result, err, fmt.Errorf("there is no token named %q", name))
@@ -101,8 +106,7 @@ func (s *Store) List(ctx context.Context) ([]Token, error) {
 
 // Find returns the token with a secret, or domain.ErrNotFound.
 func (s *Store) Find(ctx context.Context, secret string) (Token, error) {
-	hash := sha256.Sum256([]byte(secret))
-	found, err := sqldb.Read(ctx, s.db, scan, selectTokens+" WHERE hash = $1", hash[:])
+	found, err := sqldb.Read(ctx, s.db, scan, selectTokens+" WHERE hash = $1", Hash(secret))
 	if err != nil {
 		return Token{}, err
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/usher-onboarding/usher/domain"
+	"github.com/usher-onboarding/usher/internal/access"
 	"github.com/usher-onboarding/usher/internal/sqldb"
 )
 
@@ -23,15 +24,15 @@ func open(t *testing.T, path string) *Store {
 func TestATokenWorksUntilAnotherProcessRevokesIt(t *testing.T) {
 	ctx, path := t.Context(), filepath.Join(t.TempDir(), "keys.db")
 	server, cli := open(t, path), open(t, path)
-	lead, err := cli.Create(ctx, Token{Name: "compliance lead ", Role: Admin})
+	lead, err := cli.Create(ctx, Token{Name: "compliance lead ", Role: access.Admin})
 	require.NoError(t, err)
-	billing, err := cli.Create(ctx, Token{Name: "billing", Role: Agent, AgentRole: "billing"})
+	billing, err := cli.Create(ctx, Token{Name: "billing", Role: access.Agent, AgentRole: "billing"})
 	require.NoError(t, err)
 
 	found, err := server.Find(ctx, billing)
 	require.NoError(t, err)
 	require.WithinDuration(t, time.Now(), found.Created, time.Hour)
-	require.Equal(t, Token{Name: "billing", Role: Agent, AgentRole: "billing", Created: found.Created}, found)
+	require.Equal(t, Token{Name: "billing", Role: access.Agent, AgentRole: "billing", Created: found.Created}, found)
 	list, err := server.List(ctx)
 	require.NoError(t, err)
 	require.Len(t, list, 2)
@@ -55,20 +56,20 @@ func TestATokenWorksUntilAnotherProcessRevokesIt(t *testing.T) {
 
 func TestRefusals(t *testing.T) {
 	store := open(t, filepath.Join(t.TempDir(), "keys.db"))
-	_, err := store.Create(t.Context(), Token{Name: "Zoe\u0308 O'Sample", Role: Admin})
+	_, err := store.Create(t.Context(), Token{Name: "Zoe\u0308 O'Sample", Role: access.Admin})
 	require.NoError(t, err)
 	for token, says := range map[Token]string{
-		{Name: "Zoe\u0308 O'Sample", Role: Admin}:           "already a token",
-		{Name: "", Role: Admin}:                             "name",
-		{Name: "Admin ", Role: Admin}:                       "is not admin",
-		{Name: "operator", Role: Admin}:                     "is not admin",
-		{Name: "orchestrator", Role: Admin}:                 "is not admin",
-		{Name: "two\nlines", Role: Admin}:                   "name",
-		{Name: strings.Repeat("a", 65), Role: Admin}:        "up to 64",
-		{Name: "a", Role: "root"}:                           "admin or agent",
-		{Name: "a", Role: Agent}:                            "names the agents' role",
-		{Name: "a", Role: Admin, AgentRole: "billing"}:      "names the agents' role",
-		{Name: "a", Role: Agent, AgentRole: "Billing team"}: "cannot be a role",
+		{Name: "Zoe\u0308 O'Sample", Role: access.Admin}:           "already a token",
+		{Name: "", Role: access.Admin}:                             "name",
+		{Name: "Admin ", Role: access.Admin}:                       "is not admin",
+		{Name: "operator", Role: access.Admin}:                     "is not admin",
+		{Name: "orchestrator", Role: access.Admin}:                 "is not admin",
+		{Name: "two\nlines", Role: access.Admin}:                   "name",
+		{Name: strings.Repeat("a", 65), Role: access.Admin}:        "up to 64",
+		{Name: "a", Role: "root"}:                                  "auditor or agent",
+		{Name: "a", Role: access.Agent}:                            "names the agents' role",
+		{Name: "a", Role: access.Admin, AgentRole: "billing"}:      "names the agents' role",
+		{Name: "a", Role: access.Agent, AgentRole: "Billing team"}: "cannot be a role",
 	} {
 		secret, err := store.Create(t.Context(), token)
 		require.ErrorContains(t, err, says, token)

@@ -1,0 +1,143 @@
+package api
+
+import (
+	"encoding/json"
+	"net/http"
+	"slices"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/usher-onboarding/usher/domain"
+	"github.com/usher-onboarding/usher/internal/access"
+	"github.com/usher-onboarding/usher/projections"
+)
+
+// open lists the routes that take no token. All but the first three check a secret of their own, or are meant for anyone.
+var open = []string{
+	"GET /health", "GET /ready", "GET /openapi.json", "POST " + hooksPath + "{name}",
+	"GET /apply", "POST /apply", "GET /apply/sent", "GET /client/{link}", "POST /client/{link}",
+}
+
+// permissions says what each route asks of its caller. A route that is not here is for admins alone.
+var permissions = map[string]access.Permission{
+	"POST /v1/onboardings":                access.Submit,
+	"POST /v1/onboardings/{id}/documents": access.Submit,
+	"POST /v1/documents":                  access.Submit,
+	"POST /v1/mail":                       access.Submit,
+	"POST /v1/clients/{id}/notes":         access.Submit,
+
+	// withhold takes the personal data out of the first four, for a caller who may not read it.
+	"GET /v1/onboardings":      access.Follow,
+	"GET /v1/onboardings/{id}": access.Follow,
+	"GET /v1/documents":        access.Follow,
+	"GET /v1/documents/{id}":   access.Follow,
+	"GET /v1/events":           access.Follow,
+	"GET /v1/agents":           access.Follow,
+	"GET /v1/parked":           access.Follow,
+	"GET /v1/kpis":             access.Follow,
+	"GET /metrics":             access.Follow,
+
+	"GET /v1/onboardings/{id}/events":                  access.Read,
+	"GET /v1/onboardings/{id}/registry-replies/{file}": access.Read,
+	"GET /v1/documents/{id}/events":                    access.Read,
+	"GET /v1/documents/{id}/file":                      access.Read,
+	"GET /v1/reviews":                                  access.Read,
+	"GET /v1/desk":                                     access.Read,
+	"GET /v1/reviewers":                                access.Read,
+	"GET /v1/inbox/{id}":                               access.Read,
+	"GET /v1/inbox/{id}/file":                          access.Read,
+	"GET /v1/clients":                                  access.Read,
+	"GET /v1/clients/{id}":                             access.Read,
+	"GET /v1/clients/{id}/interactions":                access.Read,
+	"GET /v1/clients/{id}/search":                      access.Read,
+	"GET /v1/dead-letters":                             access.Read,
+	"GET /v1/dead-letters/{id}":                        access.Read,
+
+	"POST /v1/reviews/{id}/decision":        access.Decide,
+	"POST /v1/reviews/{id}/claim":           access.Decide,
+	"POST /v1/reviews/{id}/assign":          access.Decide,
+	"POST /v1/reviews/{id}/release":         access.Decide,
+	"POST /v1/desk/decisions":               access.Decide,
+	"POST /v1/desk/cancellations":           access.Decide,
+	"POST /v1/onboardings/{id}/cancel":      access.Decide,
+	"POST /v1/onboardings/{id}/corrections": access.Decide,
+	"POST /v1/onboardings/{id}/kickoff":     access.Decide,
+	"POST /v1/inbox/{id}/place":             access.Decide,
+	"POST /v1/dead-letters/{id}/retry":      access.Decide,
+	// These two hand out the client's link, with which one can answer as the client.
+	"GET /v1/onboardings/{id}/link": access.Decide,
+	"GET /v1/reviews/{id}/draft":    access.Decide,
+
+	"GET /v1/audit": access.Audit,
+
+	"POST /v1/agents":                  access.Work,
+	"POST /v1/agents/{id}/next":        access.Work,
+	"POST /v1/agents/{id}/listening":   access.Work,
+	"POST /v1/agents/{id}/renew":       access.Work,
+	"POST /v1/agents/{id}/reports":     access.Work,
+	"POST /v1/agents/{id}/drain":       access.Work,
+	"POST /v1/agents/{id}/files":       access.Work,
+	"GET /v1/agents/{id}/files/{file}": access.Work,
+	"POST /v1/agents/{id}/memory":      access.Work,
+	"GET /v1/schemas/assignment.json":  access.Work,
+	"GET /v1/schemas/report.json":      access.Work,
+	"GET /sandbox/endpoints":           access.Work,
+}
+
+// permissionFor takes the route that the router will choose. The sandbox routes by itself, beneath one pattern.
+func permissionFor(r *http.Request, route string) access.Permission {
+	if route == r.Method+" /sandbox/*" {
+		route = r.Method + " " + routedPath(r)
+	}
+	if needed, listed := permissions[route]; listed {
+		return needed
+	}
+	return access.Administer
+}
+
+// withhold leaves only ids, statuses and times in the replies that a caller who may not read personal data can get.
+// It copies what may be shown, so a member that a type gains stays hidden until it is named here.
+func withhold(ctx huma.Context, _ string, body any) (any, error) {
+	if callerOf(ctx.Context()).May(access.Read) {
+		return body, nil
+	}
+	switch b := body.(type) {
+	case projections.Onboarding:
+		return projections.Onboarding{
+			OnboardingSummary: onboardingStatus(b.OnboardingSummary), Erased: b.Erased, EndingAs: b.EndingAs, FollowUpOf: b.FollowUpOf,
+			FollowUpReason: b.FollowUpReason, Latest: b.Latest, SLA: b.SLA, Steps: mapped(b.Steps, stepStatus), State: json.RawMessage("{}"),
+		}, nil
+	case projections.Page[projections.OnboardingSummary]:
+		b.Items = mapped(b.Items, onboardingStatus)
+		return b, nil
+	case projections.Document:
+		return projections.Document{
+			DocumentSummary: documentStatus(b.DocumentSummary), ErrorCode: b.ErrorCode, Reasons: b.Reasons, Steps: mapped(b.Steps, stepStatus),
+			BudgetUSD: b.BudgetUSD, CostUSD: b.CostUSD,
+		}, nil
+	case projections.Page[projections.DocumentSummary]:
+		b.Items = mapped(b.Items, documentStatus)
+		return b, nil
+	}
+	return body, nil
+}
+
+func onboardingStatus(o projections.OnboardingSummary) projections.OnboardingSummary {
+	return projections.OnboardingSummary{ID: o.ID, Status: o.Status, ClientID: o.ClientID, Source: o.Source, StartedAt: o.StartedAt, EndedAt: o.EndedAt}
+}
+
+func documentStatus(d projections.DocumentSummary) projections.DocumentSummary {
+	return projections.DocumentSummary{ID: d.ID, Status: d.Status, OnboardingID: d.OnboardingID, StartedAt: d.StartedAt, EndedAt: d.EndedAt}
+}
+
+func stepStatus(s domain.StepSummary) domain.StepSummary {
+	return domain.StepSummary{Name: s.Name, Status: s.Status, Task: s.Task, Attempts: s.Attempts}
+}
+
+func mapped[T any](items []T, change func(T) T) []T {
+	items = slices.Clone(items)
+	for i := range items {
+		items[i] = change(items[i])
+	}
+	return items
+}
