@@ -1,5 +1,81 @@
 package api
 
-type Monitor struct{}
+import (
+	"context"
+	"net/http"
+	"regexp"
+	"strconv"
+	"time"
 
-func (s *server) monitorRoutes() {}
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humachi"
+
+	"github.com/usher-onboarding/usher/internal/access"
+	"github.com/usher-onboarding/usher/projections"
+)
+
+// Monitor is what the API shows of the running process.
+type Monitor struct {
+	// Metrics, if set, answers Prometheus at /metrics.
+	Metrics http.Handler
+}
+
+type getKPIs struct {
+	Window   string    `query:"window" doc:"How far back to look, in hours or days, such as 24h (the default) or 30d"`
+	Until    time.Time `query:"until" doc:"When the window ends, if not now"`
+	Interval string    `query:"interval" enum:"hour,day" doc:"The step of the series: hour for up to 48h, and day beyond"`
+}
+
+var windowPattern = regexp.MustCompile(`^([1-9][0-9]{0,4})([hd])$`)
+
+func (in *getKPIs) window() (projections.KPIWindow, error) {
+	w := projections.KPIWindow{Until: in.Until, Interval: projections.Interval(in.Interval)}
+	if year := in.Until.Year(); !in.Until.IsZero() && (year < 1970 || year > 9000) {
+		return w, problem(http.StatusUnprocessableEntity, "until", "give a time between the years 1970 and 9000")
+	}
+	if in.Window == "" {
+		return w, nil
+	}
+	parts := windowPattern.FindStringSubmatch(in.Window)
+	if parts == nil {
+		return w, problem(http.StatusUnprocessableEntity, "window", "give whole hours or days, such as 24h or 30d")
+	}
+	hours, _ := strconv.Atoi(parts[1]) // the pattern allows only digits
+	if parts[2] == "d" {
+		hours *= 24
+	}
+	w.Length = time.Duration(hours) * time.Hour
+	return w, nil
+}
+
+func mayMonitor(ctx context.Context) error {
+	if !access.Of(ctx).May(access.Follow) {
+		return problem(http.StatusForbidden, "Authorization", "this token's role may not read KPIs or metrics")
+	}
+	return nil
+}
+
+func (s *server) monitorRoutes() {
+	route(s, get("/v1/kpis", "get-kpis", "Read the KPIs of a window, with a series for charts"),
+		func(ctx context.Context, in *getKPIs) (*reply[projections.KPIs], error) {
+			if err := mayMonitor(ctx); err != nil {
+				return nil, err
+			}
+			w, err := in.window()
+			if err != nil {
+				return nil, err
+			}
+			return answer(s.Views.KPIs(ctx, w))
+		})
+	if s.Monitor.Metrics == nil {
+		return
+	}
+	metrics := get("/metrics", "get-metrics", "Read the metrics, for Prometheus")
+	metrics.Responses = map[string]*huma.Response{"200": rawResponse("The metrics", "text/plain", huma.Schema{Type: huma.TypeString})}
+	route(s, metrics, func(ctx context.Context, _ *struct{}) (*huma.StreamResponse, error) {
+		return &huma.StreamResponse{Body: func(c huma.Context) {
+			r, w := humachi.Unwrap(c)
+			s.Monitor.Metrics.ServeHTTP(w, r)
+		}}, mayMonitor(ctx)
+	})
+}
