@@ -110,6 +110,8 @@ func Unavailable(w http.ResponseWriter, detail string) {
 
 func refusalStatus(r *domain.Refusal) int {
 	switch {
+	case r.Code == domain.RefusedErased:
+		return http.StatusGone
 	case r.Code == domain.RefusedNotHolder || r.Code == domain.RefusedOutsidePaths:
 		return http.StatusForbidden
 	case r.Field != "" || r.Code == domain.RefusedChecksum:

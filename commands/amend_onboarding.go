@@ -55,7 +55,7 @@ func (s *Service) AddToOnboarding(ctx context.Context, cmd AddToOnboarding) (res
 		if len(known)+len(cmd.Documents) > onboarding.MaxAttachments {
 			return a, errTooManyFiles
 		}
-		attached, err := s.attach(ctx, c.Workflow.ID, c.Workflow.Start, cmd.By, cmd.Documents)
+		attached, err := s.attach(ctx, c.Workflow, cmd.By, cmd.Documents)
 		if err != nil {
 			return a, err
 		}
@@ -136,6 +136,9 @@ func (s *Service) amend(ctx context.Context, id domain.WorkflowID, decide func(d
 		default:
 			return domain.ErrNotFound
 		}
+		if c.Erased {
+			return domain.ErrErased
+		}
 		if w.Stopping != "" { // before any file is stored
 			_, err := w.Amend(domain.Amendment{})
 			return err
@@ -146,7 +149,10 @@ func (s *Service) amend(ctx context.Context, id domain.WorkflowID, decide func(d
 		}
 		if w.Ended != "" {
 			start, err := c.FollowUp(rules, a)
-			if carrier = next; err != nil {
+			if carrier = next; err == nil {
+				err = s.link(ctx, w, next, a.By)
+			}
+			if err != nil {
 				return err
 			}
 			return s.startChild(ctx, next, rules, a.By, start)
@@ -177,7 +183,11 @@ func (s *Service) Rescreen(ctx context.Context, id domain.WorkflowID, listVersio
 		})
 		return err
 	}
-	err = s.startChild(ctx, id.Child("s"+s.journal.MAC("screening", listVersion).String()[:20]), s.cfg.Rules.Screening, actorOrchestrator, domain.StartWorkflow{
+	screening := id.Child("s" + s.journal.MAC("screening", listVersion).String()[:20])
+	if err := s.link(ctx, c.Workflow, screening, actorOrchestrator); err != nil {
+		return err
+	}
+	err = s.startChild(ctx, screening, s.cfg.Rules.Screening, actorOrchestrator, domain.StartWorkflow{
 		Client: c.Workflow.Start.Client, Source: c.Workflow.Start.Source, Priority: domain.PriorityContract, Region: c.Workflow.Start.Region,
 		State: c.State.Select(domain.Paths{"application", "intake"}), FollowUp: &domain.FollowUp{Of: c.Workflow.ID, Reason: onboarding.AmendedByList},
 	})

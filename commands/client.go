@@ -58,14 +58,50 @@ func (s *Service) tellClient(ctx context.Context, w domain.Workflow, by string, 
 		if err != nil {
 			return err
 		}
-		var head domain.Head
+		head, repeated := domain.Head{}, false
 		for i := range records {
-			if earlier, err := records[i].Event(); err != nil || repeats(earlier) {
+			earlier, err := records[i].Event()
+			if _, begun := earlier.(domain.ErasureBegun); begun {
+				return domain.ErrErased
+			} else if err != nil {
 				return err
 			}
-			head = records[i].Head()
+			head, repeated = records[i].Head(), repeated || repeats(earlier)
+		}
+		if repeated {
+			return nil
 		}
 		return s.journal.Write(ctx, w.Start.Client.Stream(), head, eventstore.Origin{Time: s.now(), Actor: by, Workflow: w.ID}, event)
+	})
+}
+
+// link lists a workflow in the stream of another's client, once.
+func (s *Service) link(ctx context.Context, w domain.Workflow, id domain.WorkflowID, by string) error {
+	link := domain.WorkflowLinked{Workflow: id}
+	return s.tellClient(ctx, w, by, link, func(e domain.Event) bool { earlier, ok := e.(domain.WorkflowLinked); return ok && earlier == link })
+}
+
+// adopt has an inbox item kept and erased with an onboarding's client, since it holds that client's data under a key
+// of its own.
+func (s *Service) adopt(ctx context.Context, item, onboardingID domain.WorkflowID, by string) error {
+	c, err := s.Case(ctx, onboardingID)
+	if err == nil {
+		err = s.link(ctx, c.Workflow, item, by)
+	}
+	if err != nil {
+		return err
+	}
+	return again(func() error {
+		own, err := s.journal.Client(ctx, domain.ClientID(item))
+		if err != nil || own.MergedInto != "" {
+			return err
+		}
+		if own.Hold != nil {
+			if _, err := s.PlaceHold(ctx, ClientCommand{Client: c.Workflow.Start.Client, By: own.Hold.By, Reason: own.Hold.Reason}); err != nil {
+				return err
+			}
+		}
+		return s.journal.Write(ctx, own.ID.Stream(), own.Head, eventstore.Origin{Time: s.now(), Actor: by, Workflow: item}, domain.ClientMerged{Into: c.Workflow.Start.Client, By: by})
 	})
 }
 
@@ -95,7 +131,7 @@ func (s *Service) clearHits(ctx context.Context, c domain.Case, by string) error
 func (s *Service) ClearedHits(ctx context.Context, client domain.ClientID) (keys []string, err error) {
 	events, err := s.journal.Read(ctx, client.Stream(), domain.Head{})
 	for _, r := range events {
-		if e, ok := r.Event.(domain.HitsCleared); ok {
+		if e, ok := r.Event.(domain.HitsCleared); ok && !r.Erased {
 			var cleared clearedKeys
 			if err := jsonv2.Unmarshal(e.Sealed.Delta, &cleared); err != nil {
 				return nil, err

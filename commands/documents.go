@@ -67,15 +67,20 @@ func (s *Service) storeDocument(ctx context.Context, owner domain.WorkflowID, u 
 }
 
 // attach starts a child workflow for each file, before anything cites it. The same file gives the same child.
-func (s *Service) attach(ctx context.Context, parent domain.WorkflowID, like domain.WorkflowStarted, by string, uploads []Upload) (map[domain.WorkflowID]onboarding.Attachment, error) {
+func (s *Service) attach(ctx context.Context, parent domain.Workflow, by string, uploads []Upload) (map[domain.WorkflowID]onboarding.Attachment, error) {
 	attached := map[domain.WorkflowID]onboarding.Attachment{}
 	for _, upload := range uploads {
-		start := domain.StartWorkflow{Priority: like.Priority, Region: like.Region}
-		file, err := s.storeDocument(ctx, parent, upload, &start)
+		start := domain.StartWorkflow{Priority: parent.Start.Priority, Region: parent.Start.Region}
+		file, err := s.storeDocument(ctx, parent.ID, upload, &start)
 		if err != nil {
 			return nil, err
 		}
-		child := parent.Child("d" + s.journal.MAC("attachment", file.ID, upload.Password).String()[:20])
+		child := parent.ID.Child("d" + s.journal.MAC("attachment", file.ID, upload.Password).String()[:20])
+		if parent.Start.Client != "" { // it has none until it has started
+			if err := s.link(ctx, parent, child, by); err != nil {
+				return nil, err
+			}
+		}
 		if err := s.startChild(ctx, child, s.cfg.Rules.Attachment, by, start); err != nil && !is[*eventstore.ConflictError](err) {
 			return nil, err
 		}
@@ -89,6 +94,8 @@ func (s *Service) Original(ctx context.Context, id domain.WorkflowID, by string)
 	c, err := s.Case(ctx, id)
 	if err == nil && c.Workflow.Start.Playbook != document.Name {
 		err = domain.ErrNotFound
+	} else if c.Erased {
+		err = domain.ErrErased
 	}
 	if err == nil {
 		err = s.journal.Write(ctx, domain.NewStream(domain.KindIncident, s.newID()), domain.Head{}, eventstore.Origin{Time: s.now(), Actor: by, Workflow: id}, domain.FileRead{})

@@ -120,6 +120,8 @@ func (l *loop) hear(ctx context.Context, records []eventstore.Record) {
 		switch kind, id := r.Stream.Split(); kind {
 		case domain.KindAgent:
 			l.staleAgents.add(domain.AgentID(id))
+		case domain.KindClient:
+			l.hearClient(r)
 		case domain.KindWorkflow, domain.KindTask:
 			l.hearCase(ctx, domain.TaskID(id).Workflow(), r)
 		}

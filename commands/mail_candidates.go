@@ -37,7 +37,7 @@ func (c *candidate) hasSent(mailID string) bool {
 	return mailID != "" && slices.ContainsFunc(c.sent, func(report []byte) bool { return bytes.Contains(report, []byte(`"<`+mailID+`>"`)) })
 }
 
-// candidate returns nil if the id is not an onboarding's.
+// candidate returns nil if the id is not an onboarding's, or its client has been erased.
 func (t *sorter) candidate(ctx context.Context, id domain.WorkflowID) (*candidate, error) {
 	if c, known := t.cases[id]; known || !id.Valid() || id != id.Root() {
 		return c, nil
@@ -46,7 +46,7 @@ func (t *sorter) candidate(ctx context.Context, id domain.WorkflowID) (*candidat
 		t.cases = map[domain.WorkflowID]*candidate{}
 	}
 	latest, err := t.Latest(ctx, id)
-	if errors.Is(err, domain.ErrNotFound) || err == nil && latest.Workflow.Start.Playbook != onboarding.Name {
+	if errors.Is(err, domain.ErrNotFound) || err == nil && (latest.Erased || latest.Workflow.Start.Playbook != onboarding.Name) {
 		t.cases[id] = nil
 		return nil, nil
 	} else if err != nil {

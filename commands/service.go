@@ -63,6 +63,8 @@ type Queues interface {
 type OpenWork interface {
 	// Open returns the workflows that had not ended, and the agents that were alive, at one position.
 	Open(ctx context.Context) ([]domain.WorkflowID, []domain.AgentID, eventstore.Position, error)
+	// OpenIn returns the workflows of some families that have not ended. It does not lag.
+	OpenIn(ctx context.Context, families []domain.WorkflowID) ([]domain.WorkflowID, error)
 }
 
 // Service takes commands. They are durable when they return, and take effect while some Service on the same

@@ -112,6 +112,11 @@ func (derivedKeys) Get(_ context.Context, id string) ([]byte, error) {
 	return key[:], nil
 }
 
+var errNoErasure = errors.New("the simulation erases nobody")
+
+func (derivedKeys) Destroy(context.Context, string) error { return errNoErasure }
+func (*handle) Delete(context.Context, string) error      { return errNoErasure }
+
 func (h *handle) Put(_ context.Context, owner, id string, content []byte) error {
 	h.files[owner+id] = content
 	return h.check(true)

@@ -49,7 +49,7 @@ func (s *Service) StartOnboarding(ctx context.Context, cmd StartOnboarding) (dom
 		Rules: rules, State: state, Source: string(source), Priority: priority, Region: a.PinnedRegion, Tier: tier, NewClient: true,
 		Flags: cmd.Flags, IdempotencyKey: cmd.IdempotencyKey, By: cmd.By, files: cmd.Documents,
 		withFiles: func(ctx context.Context, id domain.WorkflowID, start *domain.StartWorkflow) error {
-			attached, err := s.attach(ctx, id, domain.WorkflowStarted{Priority: priority, Region: a.PinnedRegion}, cmd.By, cmd.Documents)
+			attached, err := s.attach(ctx, domain.Workflow{ID: id, Start: domain.WorkflowStarted{Priority: priority, Region: a.PinnedRegion}}, cmd.By, cmd.Documents)
 			if err == nil {
 				start.State, err = jsonv2.Marshal(onboarding.State{Application: &a, Attachments: attached}, jsonv2.Deterministic(true))
 			}

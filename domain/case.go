@@ -49,6 +49,9 @@ func (c Case) Apply(r Recorded) (Case, error) {
 	if want := c.Head(r.Stream).Version + 1; r.Version != want {
 		return c, fmt.Errorf("version %d follows version %d", r.Version, want-1)
 	}
+	if r.Erased {
+		c.State, c.Erased = State("{}"), true
+	}
 	if kind, id := r.Stream.Split(); kind == KindTask {
 		i := c.Workflow.index(TaskID(id))
 		if i < 0 {
@@ -63,8 +66,8 @@ func (c Case) Apply(r Recorded) (Case, error) {
 	var err error
 	switch e := r.Event.(type) {
 	case WorkflowStarted:
-		if c.State, c.Erased = State(e.Sealed.Delta), r.Erased; r.Erased {
-			c.State = State("{}")
+		if !r.Erased {
+			c.State = State(e.Sealed.Delta)
 		}
 	case WorkflowAmended:
 		c.State = c.State.Apply(State(e.Sealed.Delta))

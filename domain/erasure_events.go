@@ -17,7 +17,9 @@ type ErasureBegun struct {
 }
 
 // ClientErased says that the keys, the files and the views' text are gone.
-type ClientErased struct{}
+type ClientErased struct {
+	Workflows []WorkflowID `json:"workflow_ids"`
+}
 
 // HoldPlaced keeps a client from being erased. Its sealed text says why.
 type HoldPlaced struct {

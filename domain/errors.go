@@ -9,7 +9,7 @@ var (
 	// ErrNotFound is returned for a workflow, task, agent, key or file that does not exist.
 	ErrNotFound = errors.New("not found")
 	// ErrErased is returned for a key that has been destroyed on purpose, and for what needs one.
-	ErrErased = errors.New("erased")
+	ErrErased error = &Refusal{Code: RefusedErased, Message: "the client has been erased"}
 	// ErrCorrupt is wrapped by every error about a record that cannot be trusted or understood.
 	ErrCorrupt = errors.New("corrupt record")
 )

@@ -14,9 +14,6 @@ import (
 	"github.com/usher-onboarding/usher/domain"
 )
 
-// schemaVersion is the format of every event type.
-const schemaVersion = 1
-
 // encoding leaves the escapes in raw JSON as they are, since checksums and hashes cover its bytes.
 var encoding = jsonv2.JoinOptions(jsonv2.Deterministic(true), jsontext.PreserveRawStrings(true))
 
@@ -56,7 +53,7 @@ func (j *Journal) Encode(ctx context.Context, stream domain.Stream, head domain.
 	for i, event := range events {
 		r := &a.Records[i]
 		*r = Record{
-			ID: NewID(), Stream: stream, Version: head.Version + 1, Type: event.EventType(), Schema: schemaVersion,
+			ID: NewID(), Stream: stream, Version: head.Version + 1, Type: event.EventType(), Schema: SchemaVersion(event.EventType()),
 			Time: origin.Time.UTC().Truncate(time.Microsecond), Actor: origin.Actor, Workflow: origin.Workflow, Cause: origin.Cause, Prev: head.Hash,
 		}
 		if err := j.encodeParts(ctx, r, event); err != nil {
@@ -84,7 +81,9 @@ func (j *Journal) encodeParts(ctx context.Context, r *Record, event domain.Event
 		return err
 	}
 	aead, err := j.cipher(ctx, r)
-	if err != nil {
+	if errors.Is(err, domain.ErrErased) {
+		return r.corrupt(domain.RefusedErased, "its client has been erased, so it cannot be sealed")
+	} else if err != nil {
 		return err
 	}
 	r.Sealed = aead.Seal(nil, nil, plain, r.binding())
@@ -123,11 +122,11 @@ func (r *Record) decode(sealed domain.Sealed) (domain.Event, error) {
 		return nil, err
 	}
 	t, known := eventTypes[r.Type]
-	if !known || r.Schema != schemaVersion {
+	if !known || r.Schema < 1 || r.Schema > SchemaVersion(r.Type) {
 		return nil, r.corrupt("unknown_type", fmt.Sprintf("this release does not know the type at schema version %d: upgrade Usher", r.Schema))
 	}
 	value := reflect.New(t.goType)
-	if err := jsonv2.Unmarshal(r.Clear, value.Interface()); err != nil {
+	if clear, err := r.upcastClear(); err != nil || jsonv2.Unmarshal(clear, value.Interface()) != nil {
 		return nil, r.corrupt("bad_format", "its clear part is not of its type")
 	}
 	if t.sealed >= 0 {
@@ -137,14 +136,18 @@ func (r *Record) decode(sealed domain.Sealed) (domain.Event, error) {
 	return event, nil
 }
 
-// Decode checks a record's hash and reads all of its event.
+// Decode checks a record's hash and reads all of its event, or after erasure its clear part.
 func (j *Journal) Decode(ctx context.Context, r *Record) (domain.Recorded, error) {
 	sealed, sealErr := j.unseal(ctx, r)
 	event, err := r.decode(sealed)
 	if err != nil { // a wrong hash explains a seal that does not open, so it goes first
 		return domain.Recorded{}, err
 	}
-	return r.Recorded(event), sealErr
+	recorded := r.Recorded(event)
+	if recorded.Erased = errors.Is(sealErr, domain.ErrErased); recorded.Erased {
+		sealErr = nil
+	}
+	return recorded, sealErr
 }
 
 func (j *Journal) unseal(ctx context.Context, r *Record) (sealed domain.Sealed, err error) {
@@ -159,7 +162,7 @@ func (j *Journal) unseal(ctx context.Context, r *Record) (sealed domain.Sealed, 
 	if err != nil {
 		return sealed, r.corrupt("bad_seal", "its sealed part does not open with the workflow's key")
 	}
-	if err := jsonv2.Unmarshal(plain, &sealed); err != nil {
+	if plain, err = r.upcastSealed(plain); err != nil || jsonv2.Unmarshal(plain, &sealed) != nil {
 		return sealed, r.corrupt("bad_format", "its sealed part is not of its type")
 	}
 	return sealed, nil

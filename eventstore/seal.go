@@ -8,7 +8,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"sync"
 
 	"github.com/usher-onboarding/usher/domain"
 )
@@ -22,28 +21,74 @@ func (j *Journal) NewKey(ctx context.Context, id domain.WorkflowID) error {
 	if err != nil {
 		return fmt.Errorf("create the key of workflow %s: %w", id, err)
 	}
-	_, err = j.ciphers.add(id, key)
+	aead, err := newCipher(key)
+	if err == nil {
+		j.ciphers.put(id, aead)
+	}
 	return err
 }
 
+// Key returns the key of a workflow's family, with which others can open its records and files.
+func (j *Journal) Key(ctx context.Context, id domain.WorkflowID) ([]byte, error) {
+	key, err := j.keys.Get(ctx, string(id.Root().Stream()))
+	if err != nil {
+		return nil, fmt.Errorf("key of workflow %s: %w", id.Root(), err)
+	}
+	return key, nil
+}
+
+// Shred destroys the key of a workflow's family, and deletes its files. Doing it again is no error.
+func (j *Journal) Shred(ctx context.Context, id domain.WorkflowID) error {
+	id = id.Root()
+	if err := j.keys.Destroy(ctx, string(id.Stream())); err != nil {
+		return fmt.Errorf("destroy the key of workflow %s: %w", id, err)
+	}
+	j.Forget(id)
+	if err := j.files.Delete(ctx, string(id)); err != nil {
+		return fmt.Errorf("delete the files of workflow %s: %w", id, err)
+	}
+	return nil
+}
+
+// Forget drops from memory a key that is being destroyed, here or by another process.
+func (j *Journal) Forget(id domain.WorkflowID) { j.ciphers.put(id.Root(), nil) }
+
 func (j *Journal) workflowCipher(ctx context.Context, id domain.WorkflowID) (cipher.AEAD, error) {
 	id = id.Root()
-	if aead := j.ciphers.get(id); aead != nil {
-		return aead, nil
+	aead, known := j.ciphers.get(id)
+	if !known {
+		key, err := j.Key(ctx, id)
+		if err == nil {
+			aead, err = newCipher(key)
+		}
+		if err != nil && !errors.Is(err, domain.ErrErased) {
+			return nil, err
+		}
+		aead = j.ciphers.put(id, aead)
 	}
-	key, err := j.keys.Get(ctx, string(id.Stream()))
-	if err != nil {
-		return nil, fmt.Errorf("key of workflow %s: %w", id, err)
+	if aead == nil {
+		return nil, domain.ErrErased
 	}
-	return j.ciphers.add(id, key)
+	return aead, nil
 }
 
 func (j *Journal) cipher(ctx context.Context, r *Record) (cipher.AEAD, error) {
 	aead, err := j.workflowCipher(ctx, r.Workflow)
-	if errors.Is(err, domain.ErrNotFound) {
+	switch {
+	case errors.Is(err, domain.ErrNotFound):
 		return nil, r.corrupt("missing_key", missingKey)
+	case errors.Is(err, domain.ErrCorrupt):
+		return nil, r.corrupt("bad_seal", "its workflow's key has been changed")
 	}
 	return aead, err
+}
+
+func newCipher(key []byte) (cipher.AEAD, error) {
+	block, err := aes.NewCipher(key)
+	if err != nil {
+		return nil, err
+	}
+	return cipher.NewGCMWithRandomNonce(block)
 }
 
 // MAC returns a keyed hash, which can stand in the clear for something that must not be guessed from it.
@@ -76,56 +121,20 @@ func (j *Journal) PutFile(ctx context.Context, owner domain.WorkflowID, content 
 
 // File returns the content of a workflow's file. One that is there and cannot be opened is domain.ErrCorrupt.
 func (j *Journal) File(ctx context.Context, owner domain.WorkflowID, id string) ([]byte, error) {
+	aead, keyErr := j.workflowCipher(ctx, owner)
+	if keyErr != nil && !errors.Is(keyErr, domain.ErrNotFound) {
+		return nil, keyErr
+	}
 	sealed, err := j.files.Get(ctx, string(owner.Root()), id)
 	if err != nil {
 		return nil, fmt.Errorf("file %s of workflow %s: %w", id, owner, err)
 	}
-	aead, err := j.workflowCipher(ctx, owner)
-	if errors.Is(err, domain.ErrNotFound) {
+	if keyErr != nil {
 		return nil, fmt.Errorf("%w: file %s of workflow %s: %s", domain.ErrCorrupt, id, owner, missingKey)
-	}
-	if err != nil {
-		return nil, err
 	}
 	content, err := aead.Open(nil, nil, sealed, []byte(id))
 	if err != nil {
 		return nil, fmt.Errorf("%w: file %s of workflow %s has been changed", domain.ErrCorrupt, id, owner)
 	}
 	return content, nil
-}
-
-// cipherGeneration bounds the cipher cache at twice this many entries, of about 1 kB each.
-const cipherGeneration = 4096
-
-// cipherCache keeps the ciphers of recently used keys, dropping the older half when it is full.
-type cipherCache struct {
-	mu         sync.Mutex
-	young, old map[domain.WorkflowID]cipher.AEAD
-}
-
-func (c *cipherCache) get(id domain.WorkflowID) cipher.AEAD {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if aead := c.young[id]; aead != nil {
-		return aead
-	}
-	return c.old[id]
-}
-
-func (c *cipherCache) add(id domain.WorkflowID, key []byte) (cipher.AEAD, error) {
-	block, err := aes.NewCipher(key)
-	if err != nil {
-		return nil, fmt.Errorf("key of workflow %s: %w", id, err)
-	}
-	aead, err := cipher.NewGCMWithRandomNonce(block)
-	if err != nil {
-		return nil, err
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.young == nil || len(c.young) >= cipherGeneration {
-		c.young, c.old = map[domain.WorkflowID]cipher.AEAD{}, c.young
-	}
-	c.young[id] = aead
-	return aead, nil
 }

@@ -83,12 +83,18 @@ func (e *CorruptError) Unwrap() error { return domain.ErrCorrupt }
 // ErrBadPosition is returned for a position that is not of the store's form.
 var ErrBadPosition = errors.New("not a position in this log")
 
+// KeyBytes is the length of a key.
+const KeyBytes = 32
+
 // Keys holds encryption keys apart from the log, so that destroying one makes its records unreadable.
 type Keys interface {
-	// Create durably stores a new random 32-byte key under the id, unless there is one, and returns the stored key.
+	// Create durably stores a new random key under the id, unless there is one, and returns the stored key.
 	Create(ctx context.Context, id string) ([]byte, error)
 	// Get returns a key, or domain.ErrNotFound.
 	Get(ctx context.Context, id string) ([]byte, error)
+	// Destroy durably puts a tombstone in a key's place, whether or not there is a key. From then on, Create and Get
+	// return domain.ErrErased.
+	Destroy(ctx context.Context, id string) error
 }
 
 // Files holds sealed files. Owners and ids have only lower-case letters, digits and dashes; others are refused.
@@ -97,4 +103,6 @@ type Files interface {
 	Put(ctx context.Context, owner, id string, content []byte) error
 	// Get returns a file, or domain.ErrNotFound.
 	Get(ctx context.Context, owner, id string) ([]byte, error)
+	// Delete durably removes all of an owner's files. An owner may have none.
+	Delete(ctx context.Context, owner string) error
 }

@@ -20,6 +20,8 @@ type ClientSummary struct {
 	RegistrationNumber string          `json:"registration_number"`
 	ContactName        string          `json:"contact_name"`
 	ContactEmail       string          `json:"contact_email"`
+	// Erased is set on a client that has been erased, of which only ids and statuses remain.
+	Erased bool `json:"erased,omitzero"`
 	// LinkedTo is the client that a person has found this one to be.
 	LinkedTo domain.ClientID `json:"linked_to,omitempty"`
 }
@@ -51,14 +53,15 @@ type clientRow struct {
 	workflow            domain.WorkflowID
 	position, corrected string
 	stopped             domain.Status
+	erased              bool
 	details             onboarding.Record
 }
 
-const selectClients = "SELECT id, workflow_id, position, corrected, stopped, merged_into, details FROM clients"
+const selectClients = "SELECT id, workflow_id, position, corrected, stopped, merged_into, erased = 1, details FROM clients"
 
 func scanClient(rows *sql.Rows, c *clientRow) error {
 	var details []byte
-	if err := rows.Scan(&c.id, &c.workflow, &c.position, &c.corrected, &c.stopped, &c.mergedInto, &details); err != nil {
+	if err := rows.Scan(&c.id, &c.workflow, &c.position, &c.corrected, &c.stopped, &c.mergedInto, &c.erased, &details); err != nil {
 		return err
 	}
 	return jsonv2.Unmarshal(details, &c.details)
@@ -68,7 +71,7 @@ func (c clientRow) summary() ClientSummary {
 	company, contact := c.details.Company, c.details.Contact
 	return ClientSummary{
 		ID: c.id, Name: sqldb.Text(company.Name), Country: company.Country, RegistrationNumber: company.RegistrationNumber,
-		ContactName: contact.Name, ContactEmail: contact.Email, LinkedTo: c.mergedInto,
+		ContactName: contact.Name, ContactEmail: contact.Email, LinkedTo: c.mergedInto, Erased: c.erased,
 	}
 }
 
@@ -134,7 +137,7 @@ func (v *Views) FirstWorkflow(ctx context.Context, id domain.ClientID) (domain.W
 	if err != nil {
 		return "", err
 	}
-	if len(records) == 0 {
+	if len(records) == 0 || records[0].Type != (domain.WorkflowLinked{}).EventType() {
 		return "", domain.ErrNotFound
 	}
 	return records[0].Workflow, nil

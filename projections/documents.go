@@ -27,6 +27,8 @@ type DocumentSummary struct {
 // Document is a document with all that has been read from it so far.
 type Document struct {
 	DocumentSummary
+	// Erased is set once it has been erased, which leaves nothing that was read from it.
+	Erased bool `json:"erased,omitzero"`
 	// Error and ErrorCode say why it failed. Error also says why it waits for a person before it has been read.
 	Error     string `json:"error,omitempty"`
 	ErrorCode string `json:"error_code,omitempty"`
@@ -62,7 +64,7 @@ func (v *Views) Document(ctx context.Context, c domain.Case) (Document, error) {
 	o := document.OutcomeOf(c)
 	d := Document{
 		DocumentSummary: DocumentSummary{ID: w.ID, Status: o.Status, Name: o.File.Name, OnboardingID: parentOf(w.ID), StartedAt: w.StartedAt, EndedAt: w.EndedAt},
-		Error:           o.Error, ErrorCode: o.Code, Type: document.Other, Language: document.Undetermined, Flags: o.Flags,
+		Erased:          c.Erased, Error: o.Error, ErrorCode: o.Code, Type: document.Other, Language: document.Undetermined, Flags: o.Flags,
 		Fields: map[document.FieldName]document.Value{}, Evidence: map[document.FieldName]document.Evidence{},
 		BudgetUSD: message.USD(w.Start.BudgetMicros), CostUSD: message.USD(c.CostMicros()), Steps: c.Steps(),
 	}

@@ -86,11 +86,26 @@ func Replay(ctx context.Context, journal *eventstore.Journal, id domain.Workflow
 	case err == nil && c.Workflow.Start.Client != "":
 		_, err = journal.Read(ctx, c.Workflow.Start.Client.Stream(), domain.Head{})
 	}
+	if c.Erased {
+		p.Erased, p.NotChecked = true, []string{"state", "snapshot_checksums", "delta_checksums", "write_paths", "conditions"}
+		if err == nil {
+			err = checkErased(ctx, journal, id)
+		}
+	}
 	if p.Events > 0 {
 		p.Status, p.State = c.Status(), json.RawMessage(c.State)
 	}
 	p.Divergence, err = divergenceOf(err)
 	return p.Replayed, err
+}
+
+// checkErased keeps a tombstone that nobody asked for from passing as an erasure.
+func checkErased(ctx context.Context, journal *eventstore.Journal, id domain.WorkflowID) error {
+	owner, err := journal.Owner(ctx, id)
+	if errors.Is(err, domain.ErrNotFound) || err == nil && !owner.Begun {
+		return &eventstore.CorruptError{Stream: id.Stream(), Version: 1, Code: "unrecorded_erasure", Detail: "its key has been destroyed, and the log has no erasure of its client"}
+	}
+	return err
 }
 
 type replay struct {
@@ -153,7 +168,7 @@ func warranted(c domain.Case, r *eventstore.Record, input domain.Input) bool {
 		return observed(e.Task)
 	case domain.ConditionEvaluated:
 		step := c.Workflow.Unevaluated()
-		return step != nil && step.Name == e.Step && step.When.Holds(c.State) == e.Holds
+		return step != nil && step.Name == e.Step && (c.Erased || step.When.Holds(c.State) == e.Holds)
 	case domain.SLAAtRisk, domain.SLABreached, domain.ClientWaitExpired:
 		timer, at := c.Workflow.Timer()
 		return timer == input && !r.Time.Before(at)

@@ -14,9 +14,9 @@ import (
 // update turns one batch of records into statements. They are gathered before their transaction begins, so that it
 // never waits for a key.
 type update struct {
-	journal    *eventstore.Journal
-	owners     *owners
-	elements   string
+	journal *eventstore.Journal
+	owners  *owners
+	dialect
 	statements []sqldb.Statement
 
 	// These change many times in a batch, and are written once at its end.
@@ -26,7 +26,7 @@ type update struct {
 }
 
 func newUpdate(v *Views) *update {
-	return &update{journal: v.journal, owners: &v.owners, elements: v.elements, loads: map[domain.AgentID]int{}, reviewed: map[domain.WorkflowID]bool{}}
+	return &update{journal: v.journal, owners: &v.owners, dialect: v.dialect, loads: map[domain.AgentID]int{}, reviewed: map[domain.WorkflowID]bool{}}
 }
 
 func (u *update) exec(query string, args ...any) {
@@ -51,11 +51,13 @@ func indexable[T ~string](id T) T {
 
 func (u *update) record(ctx context.Context, r *eventstore.Record) error {
 	event, err := r.Event()
+	clear := event
 	var client domain.ClientID
 	if err == nil {
 		client, err = u.clientOf(ctx, r, event)
 	}
-	if err == nil && showsSealed(event, client) {
+	unsealed := err == nil && showsSealed(event, client)
+	if unsealed {
 		var opened domain.Recorded
 		opened, err = u.journal.Decode(ctx, r)
 		event = opened.Event
@@ -75,7 +77,11 @@ func (u *update) record(ctx context.Context, r *eventstore.Record) error {
 	}
 	if entry, audited := auditEntry(r, event); audited {
 		u.audit(entry)
+		if unsealed {
+			u.worded(r, entry, clear)
+		}
 	}
+	u.erasure(r, event)
 	if client == "" {
 		return nil
 	}
@@ -89,7 +95,7 @@ func showsSealed(event domain.Event, client domain.ClientID) bool {
 		return client != "" || e.Playbook == document.Name
 	case domain.TaskCompleted, domain.ClientNoted:
 		return client != ""
-	case domain.TaskDecided, domain.CancellationRequested, domain.WorkflowAmended:
+	case domain.TaskDecided, domain.CancellationRequested, domain.WorkflowAmended, domain.ErasureRequested, domain.HoldPlaced, domain.HoldReleased:
 		return true
 	}
 	return false

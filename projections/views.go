@@ -117,7 +117,7 @@ func (v *Views) adopt(ctx context.Context) error {
 }
 
 // tables leaves out the vectors, which go with their interactions.
-var tables = append([]string{"workflows", "reviews", "clients", "client_keys", "interactions", "agents", "audit", "dead_letters", "parked"}, kpiTables...)
+var tables = append([]string{"workflows", "reviews", "clients", "client_keys", "interactions", "agents", "audit", "dead_letters", "parked", "audit_words", "erasures"}, kpiTables...)
 
 func (v *Views) empty(ctx context.Context) error {
 	return v.db.WriteLong(ctx, func(tx *sql.Tx) error {

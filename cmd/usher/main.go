@@ -59,7 +59,7 @@ func rootCommand() *cobra.Command {
 	root := group("usher", "Take business clients from application to welcome, and replay how",
 		demoCommand(), serveCommand(), agentCommand(), replayCommand(), projectionsCommand(), checkCommand(), tokenCommand(), benchCommand(),
 		importCommand(), matchCommand(), mailCommand(), docCommand(), doctorCommand(), healthCommand(), backupCommand(), restoreCommand(), logCommand(),
-		auditCommand(), loginCommand())
+		auditCommand(), loginCommand(), keysCommand())
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.PersistentFlags().String("config", "", "the settings file (default "+config.DefaultFile+", if it exists)")
 	return root

@@ -27,7 +27,9 @@ type Outcome struct {
 // OutcomeOf reads a document's case.
 func OutcomeOf(c domain.Case) Outcome {
 	o := Outcome{Status: c.Status()}
-	if err := jsonv2.Unmarshal(c.State, &o.State); err != nil || o.File == nil {
+	if c.Erased {
+		o.File = &File{}
+	} else if err := jsonv2.Unmarshal(c.State, &o.State); err != nil || o.File == nil {
 		return Outcome{State: State{File: &File{}}, Status: domain.GivenUp, Code: "bad_state", Error: "An agent has left a result of the wrong shape."}
 	}
 	w := c.Workflow

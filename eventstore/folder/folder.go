@@ -9,9 +9,9 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"runtime"
 
 	"github.com/usher-onboarding/usher/domain"
+	"github.com/usher-onboarding/usher/internal/durable"
 )
 
 // Files is an eventstore.Files.
@@ -39,30 +39,10 @@ func (f *Files) Put(_ context.Context, owner, id string, content []byte) error {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
-	temp, err := os.CreateTemp(dir, ".put-*")
-	if err != nil {
+	if err := durable.WriteFile(path, content); err != nil {
 		return err
 	}
-	_, err = temp.Write(content)
-	if err = errors.Join(err, temp.Sync(), temp.Close()); err == nil {
-		err = os.Rename(temp.Name(), path)
-	}
-	if err != nil {
-		return errors.Join(err, os.Remove(temp.Name()))
-	}
-	return errors.Join(syncDir(dir), syncDir(f.dir), syncDir(filepath.Dir(f.dir)))
-}
-
-// syncDir makes a folder's entries durable. Windows has no such call.
-func syncDir(path string) error {
-	if runtime.GOOS == "windows" {
-		return nil
-	}
-	dir, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
+	return errors.Join(durable.SyncDir(f.dir), durable.SyncDir(filepath.Dir(f.dir)))
 }
 
 // Get implements eventstore.Files.
@@ -76,4 +56,18 @@ func (f *Files) Get(_ context.Context, owner, id string) ([]byte, error) {
 		return nil, domain.ErrNotFound
 	}
 	return content, err
+}
+
+// Delete implements eventstore.Files.
+func (f *Files) Delete(_ context.Context, owner string) error {
+	if !namePattern.MatchString(owner) {
+		return fmt.Errorf("%q does not name an owner", owner)
+	}
+	if err := os.RemoveAll(filepath.Join(f.dir, owner)); err != nil {
+		return err
+	}
+	if err := durable.SyncDir(f.dir); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
 }

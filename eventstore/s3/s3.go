@@ -57,5 +57,13 @@ func (f *Files) Get(ctx context.Context, owner, id string) ([]byte, error) {
 	return content, err
 }
 
+// Delete implements eventstore.Files. It removes earlier versions too.
+func (f *Files) Delete(ctx context.Context, owner string) error {
+	if _, err := keyOf(owner, "all"); err != nil {
+		return err
+	}
+	return f.bucket.DeleteFolder(ctx, owner)
+}
+
 // Check returns an error that says what to do, unless the bucket exists and may be read. It writes nothing.
 func (f *Files) Check(ctx context.Context) error { return f.bucket.Check(ctx) }

@@ -23,17 +23,26 @@ type Log struct {
 // Option changes how a file is opened.
 type Option func(*options)
 
-type options struct{ readOnly bool }
+type options struct {
+	readOnly bool
+	master   eventstore.MasterKeys
+}
+
+func optionsOf(opts []Option) (o options) {
+	for _, apply := range opts {
+		apply(&o)
+	}
+	return o
+}
+
+// WrappedBy gives a key store its master keys.
+func WrappedBy(master eventstore.MasterKeys) Option { return func(o *options) { o.master = master } }
 
 // ReadOnly opens a file that exists, and makes every write fail.
 func ReadOnly() Option { return func(o *options) { o.readOnly = true } }
 
 func open(ctx context.Context, path string, kind sqldb.Kind, opts []Option) (*sqldb.DB, error) {
-	var o options
-	for _, apply := range opts {
-		apply(&o)
-	}
-	if o.readOnly {
+	if optionsOf(opts).readOnly {
 		return sqldb.ReadSQLite(ctx, path, kind)
 	}
 	return sqldb.OpenSQLite(ctx, path, kind)

@@ -41,13 +41,15 @@ func pragma(t *testing.T, db *sql.DB, name string) (value string) {
 
 func TestCommitsAreSynced(t *testing.T) {
 	dir := t.TempDir()
-	log, keys := openLog(t, filepath.Join(dir, "log.db")), openKeys(t, filepath.Join(dir, "keys.db"))
-	for _, db := range []*sqldb.DB{log.db, keys.db} {
+	keys, err := open(t.Context(), filepath.Join(dir, "keys.db"), sqldb.Keys, nil)
+	require.NoError(t, err)
+	defer keys.Close()
+	for _, db := range []*sqldb.DB{openLog(t, filepath.Join(dir, "log.db")).db, keys} {
 		db.Writer.SetMaxIdleConns(0) // every new connection must have the settings, and not only the first
 		require.Equal(t, "wal", pragma(t, db.Writer, "journal_mode"))
 		require.Equal(t, "2", pragma(t, db.Writer, "synchronous"), "FULL")
 	}
-	require.Equal(t, "1", pragma(t, keys.db.Writer, "secure_delete"))
+	require.Equal(t, "1", pragma(t, keys.Writer, "secure_delete"))
 }
 
 func TestConcurrentAppendsShareACommit(t *testing.T) {

@@ -22,6 +22,23 @@ func Files(t *testing.T, open func(t *testing.T) eventstore.Files) {
 			require.ErrorIs(t, err, domain.ErrNotFound, name)
 		}
 	})
+	t.Run("DeleteTakesOneOwnersFiles", func(t *testing.T) {
+		files, owner := open(t), eventstore.NewID()
+		require.NoError(t, files.Delete(t.Context(), owner))
+		for _, name := range [][2]string{{owner, "a"}, {owner, "a"}, {owner, "b"}, {owner + "-a", "a"}} {
+			require.NoError(t, files.Put(t.Context(), name[0], name[1], []byte("content")))
+		}
+		require.NoError(t, files.Delete(t.Context(), owner))
+		for _, id := range []string{"a", "b"} {
+			_, err := files.Get(t.Context(), owner, id)
+			require.ErrorIs(t, err, domain.ErrNotFound)
+		}
+		for _, bad := range []string{"", ".", ".."} {
+			require.Error(t, files.Delete(t.Context(), bad))
+		}
+		_, err := files.Get(t.Context(), owner+"-a", "a")
+		require.NoError(t, err)
+	})
 	t.Run("AwkwardBytes", func(t *testing.T) {
 		files, owner := open(t), eventstore.NewID()
 		contents := append(awkwardContents(), bytes.Repeat([]byte{0, 1, 254}, 2<<20))

@@ -36,6 +36,23 @@ func Keys(t *testing.T, open func(t *testing.T) eventstore.Keys) {
 			require.Equal(t, key, stored)
 		}
 	})
+	t.Run("ADestroyedKeyNeverComesBack", func(t *testing.T) {
+		keys, made, neverMade, other := open(t), eventstore.NewID(), eventstore.NewID(), eventstore.NewID()
+		_, err := keys.Create(t.Context(), made)
+		require.NoError(t, err)
+		kept, err := keys.Create(t.Context(), other)
+		require.NoError(t, err)
+		for _, id := range []string{made, made, neverMade} {
+			require.NoError(t, keys.Destroy(t.Context(), id))
+			_, err = keys.Create(t.Context(), id)
+			require.ErrorIs(t, err, domain.ErrErased)
+			_, err = keys.Get(t.Context(), id)
+			require.ErrorIs(t, err, domain.ErrErased)
+		}
+		stored, err := keys.Get(t.Context(), other)
+		require.NoError(t, err)
+		require.Equal(t, kept, stored)
+	})
 	t.Run("RacingCreatorsAgree", func(t *testing.T) {
 		keys, names := open(t), []string{eventstore.NewID(), eventstore.NewID(), eventstore.NewID()}
 		got := make([][]byte, 30)

@@ -46,6 +46,13 @@ func CopyLog(ctx context.Context, source, target config.Config, progress func(re
 	if err := copySettings(ctx, from, to); err != nil {
 		return c, err
 	}
+	if kept, err := from.keptMaster(ctx, source); err != nil {
+		return c, err
+	} else if len(kept) > 0 {
+		if _, err := to.keepMaster(ctx, target, kept); err != nil {
+			return c, err
+		}
+	}
 	summary, err := logcopy.Copy(ctx, from.Log, to.Log, progress)
 	c.Records, c.Present, c.SourceGrew = summary.Copied, summary.Present, errors.Is(err, logcopy.ErrSourceGrew)
 	if err != nil && !c.SourceGrew {

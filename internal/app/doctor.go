@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"github.com/usher-onboarding/usher/agents"
-	"github.com/usher-onboarding/usher/eventstore"
 	"github.com/usher-onboarding/usher/eventstore/s3"
 	"github.com/usher-onboarding/usher/internal/alerts"
 	"github.com/usher-onboarding/usher/internal/cloud"
@@ -106,7 +105,7 @@ func checkStores(ctx context.Context, cfg config.Config) (err error) {
 	if head, err := s.Log.Head(ctx); err != nil || head == "" {
 		return err
 	}
-	if _, err := eventstore.NewJournal(ctx, s.Log, s.Keys, s.Files); err != nil {
+	if _, err := s.openJournal(ctx, cfg, Read); err != nil {
 		return err
 	}
 	if err := s.checkFiles(ctx); errors.Is(err, errOtherFiles) {

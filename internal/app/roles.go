@@ -88,6 +88,7 @@ func CheckRoles(cfg config.Config) error {
 type builtIns struct {
 	cfg        config.Config
 	operations *sqldb.DB
+	sandbox    atomic.Pointer[sandbox.Sandbox]
 	routes     atomic.Pointer[http.Handler]
 }
 
@@ -105,6 +106,7 @@ func (b *builtIns) start(term context.Context) (roles []agents.Role, release fun
 			return nil, nil, err
 		}
 		cfg = inSandbox(cfg, box.Endpoints())
+		b.sandbox.Store(box)
 		b.routes.Store(new(box.Handler()))
 	}
 	if roles, err = builtInRoles(cfg, &cs); err != nil {

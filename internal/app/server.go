@@ -82,7 +82,7 @@ func (s *Server) open(ctx context.Context, cfg config.Config) error {
 	if s.engine, err = NewEngine(ctx, storage, cfg, rules, staff.start, s.log); err != nil {
 		return err
 	}
-	s.engine.Duties = append(s.engine.Duties, s.engine.rescreen, s.engine.pollMailbox)
+	s.engine.Duties = append(s.engine.Duties, s.engine.rescreen, s.engine.pollMailbox, eraser{s.engine, staff}.run, s.engine.expire)
 	if cfg.Sandbox {
 		served.Sandbox = staff
 	}
@@ -117,6 +117,9 @@ func (s *Server) openStorage(ctx context.Context, cfg config.Config) (*Storage, 
 	}
 	if err := storage.KeepMode(ctx, cfg, mode); err != nil || cfg.Database == "" {
 		return storage, err
+	}
+	if cfg.MasterKey == "" && !cfg.Sandbox {
+		s.log.Warn("the master key is kept in the database, beside the keys that it wraps: set master_key, and run usher keys rotate")
 	}
 	if err = storage.markFiles(ctx); err == nil {
 		err = storage.checkFiles(ctx)

@@ -55,12 +55,20 @@ type Storage struct {
 
 // Stores are the back ends themselves.
 type Stores struct {
-	Log   eventstore.Store
-	Keys  eventstore.Keys
+	Log eventstore.Store
+	// Keys is nil until the master key has been found.
+	Keys  KeyStore
 	Files eventstore.Files
 	// Operations is the keys' database, which also holds tokens, checkpoints and settings.
 	Operations *sqldb.DB
 	closers
+}
+
+// KeyStore is a store of keys that are wrapped by a master key.
+type KeyStore interface {
+	eventstore.Keys
+	Rewrap(context.Context) (int, error)
+	io.Closer
 }
 
 // Access is what may be done to a storage.
@@ -80,7 +88,7 @@ func OpenStorage(ctx context.Context, cfg config.Config, access Access) (*Storag
 		return nil, err
 	}
 	s := &Storage{Stores: *stores}
-	if s.Journal, err = eventstore.NewJournal(ctx, s.Log, s.Keys, s.Files); err == nil && access != Read {
+	if s.Journal, err = s.openJournal(ctx, cfg, access); err == nil && access != Read {
 		if cfg.Database != "" {
 			s.Views, err = projections.OpenPostgres(ctx, cfg.Database, s.Journal, projections.WithMemory(cfg.Memory))
 		} else {
@@ -94,7 +102,19 @@ func OpenStorage(ctx context.Context, cfg config.Config, access Access) (*Storag
 	return s, nil
 }
 
-// OpenStores opens the back ends without joining them, and so writes no secret into a new one.
+func (s *Stores) openJournal(ctx context.Context, cfg config.Config, access Access) (*eventstore.Journal, error) {
+	secrets, err := s.masterSecrets(ctx, cfg, access)
+	if err == nil {
+		err = s.openKeys(ctx, cfg, access, secrets)
+	}
+	if err != nil {
+		return nil, err
+	}
+	journal, err := eventstore.NewJournal(ctx, s.Log, s.Keys, s.Files)
+	return journal, explainMaster(cfg, err)
+}
+
+// OpenStores opens the back ends without joining them, and so needs no master key and writes no secret into a new one.
 func OpenStores(ctx context.Context, cfg config.Config, access Access) (*Stores, error) {
 	s := &Stores{}
 	err := findFolder(cfg, access)
@@ -102,7 +122,7 @@ func OpenStores(ctx context.Context, cfg config.Config, access Access) (*Stores,
 		err = s.openLog(ctx, cfg, access)
 	}
 	if err == nil {
-		err = s.openKeys(ctx, cfg, access)
+		err = s.openOperations(ctx, cfg, access)
 	}
 	if err == nil {
 		s.Files, err = openFiles(ctx, cfg)
@@ -161,28 +181,28 @@ func (s *Stores) openLog(ctx context.Context, cfg config.Config, access Access) 
 	return keep(&s.closers, log, err)
 }
 
-func (s *Stores) openKeys(ctx context.Context, cfg config.Config, access Access) (err error) {
-	var keys interface {
-		eventstore.Keys
-		io.Closer
+func (s *Stores) openOperations(ctx context.Context, cfg config.Config, access Access) (err error) {
+	switch url, path := cmp.Or(cfg.KeysDatabase, cfg.Database), filepath.Join(cfg.Data, keysFile); {
+	case url != "" && access == Read:
+		s.Operations, err = sqldb.ReadPostgres(ctx, url, sqldb.Keys)
+	case url != "":
+		s.Operations, err = sqldb.OpenPostgres(ctx, url, sqldb.Keys)
+	case access == Read:
+		s.Operations, err = sqldb.ReadSQLite(ctx, path, sqldb.Keys)
+	default:
+		s.Operations, err = sqldb.OpenSQLite(ctx, path, sqldb.Keys)
 	}
-	place, open := cmp.Or(cfg.KeysDatabase, cfg.Database), sqldb.OpenPostgres
-	if place != "" {
-		if keys, err = postgres.OpenKeys(ctx, place, readOnly(access, postgres.ReadOnly())...); access == Read {
-			open = sqldb.ReadPostgres
-		}
-	} else {
-		place, open = filepath.Join(cfg.Data, keysFile), sqldb.OpenSQLite
-		if keys, err = sqlite.OpenKeys(ctx, place, readOnly(access, sqlite.ReadOnly())...); access == Read {
-			open = sqldb.ReadSQLite
-		}
-	}
-	if err := keep(&s.closers, keys, err); err != nil {
-		return err
-	}
-	s.Keys = keys
-	s.Operations, err = open(ctx, place, sqldb.Keys)
 	return keep(&s.closers, s.Operations, err)
+}
+
+func (s *Stores) openKeys(ctx context.Context, cfg config.Config, access Access, masterSecrets []string) (err error) {
+	master := eventstore.NewMasterKeys(masterSecrets...)
+	if url := cmp.Or(cfg.KeysDatabase, cfg.Database); url != "" {
+		s.Keys, err = postgres.OpenKeys(ctx, url, append(readOnly(access, postgres.ReadOnly()), postgres.WrappedBy(master))...)
+	} else {
+		s.Keys, err = sqlite.OpenKeys(ctx, filepath.Join(cfg.Data, keysFile), append(readOnly(access, sqlite.ReadOnly()), sqlite.WrappedBy(master))...)
+	}
+	return keep(&s.closers, s.Keys, err)
 }
 
 // filesFolder returns the folder of sealed files, or "" if they are in S3.

@@ -2,7 +2,7 @@
 //
 // An archive is a gzipped tar: usher-backup.json with the format's version, the folder's files, and manifest.json with
 // the SHA-256 of each. The checksums find damage; they are not a signature. An archive holds the keys beside the data
-// that they seal, so it needs the same care as the folder.
+// that they seal, and the master key if the folder does, so it needs the same care as the folder.
 package backup
 
 import (
@@ -13,8 +13,6 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"os"
-	"runtime"
 	"time"
 )
 
@@ -33,7 +31,7 @@ var (
 	// cites them, so whatever is taken later than the log has all that the log needs.
 	databases = []string{logFile, keysFile}
 	// others may be absent. The views can be rebuilt, and the lock belongs to a process.
-	others = []string{"files", "sandbox", "admin.token"}
+	others = []string{"files", "sandbox", "admin.token", "master.key"}
 )
 
 // header comes first, so that a newer format is refused before any of it is misread.
@@ -99,16 +97,4 @@ func (r interruptible) Read(p []byte) (int, error) {
 		return 0, err
 	}
 	return r.Reader.Read(p)
-}
-
-// syncDir makes a folder's entries durable. Windows has no such call.
-func syncDir(path string) error {
-	if runtime.GOOS == "windows" {
-		return nil
-	}
-	dir, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
 }

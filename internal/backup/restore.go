@@ -15,6 +15,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/usher-onboarding/usher/internal/durable"
 )
 
 // Restore makes a data folder from an archive. The folder must be empty or absent, and is left so after a failure.
@@ -166,7 +168,7 @@ func (a *archive) verify(found map[string]string) error {
 func install(staging, dataDir string) error {
 	err := filepath.WalkDir(staging, func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.IsDir() {
-			return syncDir(path)
+			return durable.SyncDir(path)
 		}
 		return err
 	})
@@ -179,7 +181,7 @@ func install(staging, dataDir string) error {
 		}
 	}
 	if err == nil {
-		err = syncDir(dataDir)
+		err = durable.SyncDir(dataDir)
 	}
 	if err != nil {
 		for _, path := range moved {

@@ -17,6 +17,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/usher-onboarding/usher/internal/durable"
 	"github.com/usher-onboarding/usher/internal/sqldb"
 )
 
@@ -45,7 +46,7 @@ func Write(ctx context.Context, dataDir, archivePath string) (err error) {
 	if err := os.Rename(unfinished, archivePath); err != nil {
 		return err
 	}
-	return syncDir(filepath.Dir(archivePath))
+	return durable.SyncDir(filepath.Dir(archivePath))
 }
 
 func checkDestination(dataDir, archivePath string) error {

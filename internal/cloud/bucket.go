@@ -94,6 +94,26 @@ func (b *Bucket) Get(ctx context.Context, key string, limit int64) ([]byte, erro
 	return content, Explain(err, "read from "+b.String(), "s3:GetObject and s3:ListBucket", missingBucket)
 }
 
+// DeleteFolder removes every version of every object beneath a folder. The caller vouches for its name, as for a key.
+func (b *Bucket) DeleteFolder(ctx context.Context, folder string) error {
+	ctx, cancel := context.WithTimeout(ctx, transferTimeout)
+	defer cancel()
+	err := b.inItsRegion(func(region func(*s3.Options)) error {
+		for {
+			listed, err := b.client.ListObjectVersions(ctx, &s3.ListObjectVersionsInput{Bucket: &b.name, Prefix: new(path.Join(b.prefix, folder) + "/")}, region)
+			if err != nil || len(listed.Versions) == 0 {
+				return err
+			}
+			for _, version := range listed.Versions {
+				if _, err := b.client.DeleteObject(ctx, &s3.DeleteObjectInput{Bucket: &b.name, Key: version.Key, VersionId: version.VersionId}, region); err != nil {
+					return err
+				}
+			}
+		}
+	})
+	return Explain(err, "delete from "+b.String(), "s3:ListBucketVersions and s3:DeleteObjectVersion", missingBucket)
+}
+
 // Check asks for an object that does not exist, which shows that the bucket is there and may be read.
 func (b *Bucket) Check(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, CallTimeout)

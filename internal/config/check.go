@@ -50,6 +50,7 @@ func (c *Config) check() (faults []fault) {
 	require(c.Registry == InDatabase || c.Registry == InDynamoDB, "registry", "must be %s or %s", InDatabase, InDynamoDB)
 	require(c.Advertise == "" || isURL(c.Advertise), "advertise", "must start with http:// or https://")
 	c.checkMonitor(require)
+	c.checkPrivacy(require)
 	c.checkAudit(require)
 	c.checkSubscriptions(require)
 	c.checkDesk(require)

@@ -36,6 +36,8 @@ type Config struct {
 	Files        string `yaml:"files"`
 	Messages     string `yaml:"messages"`
 	Registry     string `yaml:"registry"`
+	// MasterKey wraps the keys. Any that follow it, behind commas, only unwrap.
+	MasterKey string `yaml:"master_key"`
 	// PublicURL is how people's browsers reach the service, for links and for sign-in.
 	PublicURL string `yaml:"public_url"`
 	// Advertise is how other replicas reach this one.
@@ -60,6 +62,7 @@ type Config struct {
 	Model          summarizer.Config     `yaml:"model"`
 
 	Audit         Audit         `yaml:"audit"`
+	Retention     Retention     `yaml:"retention"`
 	Subscriptions Subscriptions `yaml:"subscriptions"`
 	Tracing       Tracing       `yaml:"tracing"`
 	Log           Log           `yaml:"log"`

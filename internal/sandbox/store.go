@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"sync"
 
+	"github.com/usher-onboarding/usher/internal/durable"
 	"github.com/usher-onboarding/usher/internal/sqldb"
 )
 
@@ -17,6 +18,8 @@ type store interface {
 	read(list string) ([][]byte, error)
 	// write stores the nth line, which follows those that were read or written, over anything torn.
 	write(list string, n int, line []byte) error
+	// replace stores a list anew, with as many lines as before.
+	replace(list string, lines [][]byte) error
 }
 
 // folder keeps each list in a file.
@@ -53,6 +56,17 @@ func (f *folder) write(list string, _ int, line []byte) error {
 	return err
 }
 
+func (f *folder) replace(list string, lines [][]byte) error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	text := append(bytes.Join(lines, []byte("\n")), '\n')
+	err := durable.WriteFile(filepath.Join(f.dir, list), text)
+	if err == nil {
+		f.ends[list] = int64(len(text))
+	}
+	return err
+}
+
 // database keeps the lists where every replica finds them.
 type database struct {
 	ctx context.Context
@@ -68,4 +82,12 @@ func (d database) write(list string, n int, line []byte) error {
 		_, err := d.db.Writer.ExecContext(d.ctx, "INSERT INTO sandbox VALUES ($1, $2, $3) ON CONFLICT (list, line) DO UPDATE SET content = excluded.content", list, n, line)
 		return err
 	})
+}
+
+func (d database) replace(list string, lines [][]byte) error {
+	updates := make([]sqldb.Statement, len(lines))
+	for i, line := range lines {
+		updates[i] = sqldb.Statement{SQL: "UPDATE sandbox SET content = $3 WHERE list = $1 AND line = $2 AND content <> $3", Args: []any{list, i + 1, line}}
+	}
+	return d.db.WriteAll(d.ctx, updates)
 }

@@ -75,6 +75,16 @@ func (db *DB) WriteIf(ctx context.Context, guard Statement, statements []Stateme
 	return written && err == nil, err
 }
 
+// WriteAll runs statements in one transaction.
+func (db *DB) WriteAll(ctx context.Context, statements []Statement) error {
+	if db.postgres == nil {
+		return db.Write(ctx, func(tx *sql.Tx) error { return execEach(ctx, tx, statements) })
+	}
+	return db.WithConn(ctx, func(conn *pgx.Conn) error {
+		return pgx.BeginFunc(ctx, conn, func(tx pgx.Tx) error { return pipeline(ctx, tx, statements) })
+	})
+}
+
 func pipeline(ctx context.Context, tx pgx.Tx, statements []Statement) error {
 	var batch pgx.Batch
 	for _, s := range statements {

@@ -24,3 +24,21 @@ func CopySQLite(ctx context.Context, path, to string) error {
 	_, err = db.ExecContext(ctx, "VACUUM INTO $1", to)
 	return errors.Join(err, db.Close())
 }
+
+// Scrub leaves nothing that has been deleted in a SQLite database's files. Deleting is not enough, even with
+// secure_delete, since a page that has been split keeps copies of the rows that left it. It holds up writers for as
+// long as a copy of the database takes. PostgreSQL is left to its own vacuum.
+func (db *DB) Scrub(ctx context.Context) error {
+	if db.postgres != nil {
+		return nil
+	}
+	if _, err := db.Writer.ExecContext(ctx, "VACUUM"); err != nil {
+		return err
+	}
+	var busy, frames, moved int
+	err := db.Writer.QueryRowContext(ctx, "PRAGMA wal_checkpoint(TRUNCATE)").Scan(&busy, &frames, &moved)
+	if err == nil && busy != 0 {
+		err = errors.New("a long read keeps the write-ahead log from being emptied")
+	}
+	return err
+}

@@ -3,7 +3,6 @@ package sqlstore
 
 import (
 	"context"
-	"crypto/rand"
 	"database/sql"
 	"fmt"
 	"time"
@@ -110,38 +109,4 @@ func scanRecord(rows *sql.Rows, r *eventstore.Record) error {
 		r.Prev, r.Hash = domain.Hash(prev), domain.Hash(hash)
 	}
 	return err
-}
-
-// Key is one caller's share of a commit of keys. The commit replaces Material if the id has a key already.
-type Key struct {
-	ID       string
-	Material []byte
-}
-
-// CreateKey implements Keys.Create.
-func CreateKey(ctx context.Context, group *groupcommit.Group[*Key], id string) ([]byte, error) {
-	if !isText(id) || len(id) > maxStreamBytes {
-		return nil, fmt.Errorf("%.40q cannot name a key", id)
-	}
-	key := &Key{ID: id, Material: make([]byte, 32)}
-	_, _ = rand.Read(key.Material) // it never fails
-	if err := group.Write(ctx, key); err != nil {
-		return nil, err
-	}
-	return key.Material, nil
-}
-
-// GetKey implements Keys.Get.
-func GetKey(ctx context.Context, db *sqldb.DB, id string) ([]byte, error) {
-	if !isText(id) {
-		return nil, domain.ErrNotFound
-	}
-	found, err := sqldb.Read(ctx, db, sqldb.One[[]byte], "SELECT material FROM keys WHERE id = $1", id)
-	if err != nil {
-		return nil, err
-	}
-	if len(found) == 0 {
-		return nil, domain.ErrNotFound
-	}
-	return found[0], nil
 }

@@ -1,4 +1,5 @@
 -- +goose Up
+-- Each key is wrapped by the master key. A destroyed one's row stays, empty, as its tombstone.
 CREATE TABLE keys (
     id       text COLLATE "C" PRIMARY KEY,
     material bytea NOT NULL

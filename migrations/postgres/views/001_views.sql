@@ -40,6 +40,7 @@ CREATE TABLE clients (
     merged_into text COLLATE "C" NOT NULL DEFAULT '',
     merged_by   text NOT NULL DEFAULT '',
     merged_us   bigint NOT NULL DEFAULT 0,
+    erased      bigint NOT NULL DEFAULT 0,
     -- This is the application or Intake's record, whichever is later, as JSON.
     details     text NOT NULL
 );
@@ -96,6 +97,23 @@ CREATE TABLE audit (
     reason      text NOT NULL
 );
 CREATE INDEX audit_by_workflow ON audit (workflow_id, position);
+
+-- The entries of the audit log that hold a person's words, each with the reason code that erasure leaves in their place.
+CREATE TABLE audit_words (
+    family   text COLLATE "C" NOT NULL,
+    position text COLLATE "C" NOT NULL,
+    code     text NOT NULL,
+    PRIMARY KEY (family, position)
+);
+
+-- The clients that have had a legal hold or a request for erasure.
+CREATE TABLE erasures (
+    client_id text COLLATE "C" PRIMARY KEY,
+    family    text COLLATE "C" NOT NULL,
+    held      bigint NOT NULL DEFAULT 0,
+    stage     bigint NOT NULL DEFAULT 0
+);
+CREATE INDEX erasures_due ON erasures (client_id) WHERE stage = 1;
 
 CREATE TABLE dead_letters (
     position text COLLATE "C" PRIMARY KEY,

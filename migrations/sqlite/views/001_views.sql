@@ -40,6 +40,7 @@ CREATE TABLE clients (
     merged_into TEXT NOT NULL DEFAULT '',
     merged_by   TEXT NOT NULL DEFAULT '',
     merged_us   INTEGER NOT NULL DEFAULT 0,
+    erased      INTEGER NOT NULL DEFAULT 0,
     -- This is the application or Intake's record, whichever is later, as JSON.
     details     TEXT NOT NULL
 );
@@ -108,6 +109,23 @@ CREATE TABLE audit (
     reason      TEXT    NOT NULL
 ) WITHOUT ROWID;
 CREATE INDEX audit_by_workflow ON audit (workflow_id, position);
+
+-- The entries of the audit log that hold a person's words, each with the reason code that erasure leaves in their place.
+CREATE TABLE audit_words (
+    family   TEXT NOT NULL,
+    position TEXT NOT NULL,
+    code     TEXT NOT NULL,
+    PRIMARY KEY (family, position)
+) WITHOUT ROWID;
+
+-- The clients that have had a legal hold or a request for erasure.
+CREATE TABLE erasures (
+    client_id TEXT PRIMARY KEY,
+    family    TEXT NOT NULL,
+    held      INTEGER NOT NULL DEFAULT 0,
+    stage     INTEGER NOT NULL DEFAULT 0
+) WITHOUT ROWID;
+CREATE INDEX erasures_due ON erasures (client_id) WHERE stage = 1;
 
 CREATE TABLE dead_letters (
     position TEXT PRIMARY KEY,
