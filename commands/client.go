@@ -91,17 +91,22 @@ func (s *Service) adopt(ctx context.Context, item, onboardingID domain.WorkflowI
 	if err != nil {
 		return err
 	}
+	return s.markPlaced(ctx, item, c.Workflow.Start.Client, by)
+}
+
+// markPlaced has an inbox item name its client, who also takes over any hold on it.
+func (s *Service) markPlaced(ctx context.Context, item domain.WorkflowID, client domain.ClientID, by string) error {
 	return again(func() error {
 		own, err := s.journal.Client(ctx, domain.ClientID(item))
 		if err != nil || own.MergedInto != "" {
 			return err
 		}
 		if own.Hold != nil {
-			if _, err := s.PlaceHold(ctx, ClientCommand{Client: c.Workflow.Start.Client, By: own.Hold.By, Reason: own.Hold.Reason}); err != nil {
+			if _, err := s.PlaceHold(ctx, ClientCommand{Client: client, By: own.Hold.By, Reason: own.Hold.Reason}); err != nil {
 				return err
 			}
 		}
-		return s.journal.Write(ctx, own.ID.Stream(), own.Head, eventstore.Origin{Time: s.now(), Actor: by, Workflow: item}, domain.ClientMerged{Into: c.Workflow.Start.Client, By: by})
+		return s.journal.Write(ctx, own.ID.Stream(), own.Head, eventstore.Origin{Time: s.now(), Actor: by, Workflow: item}, domain.ClientMerged{Into: client, By: by})
 	})
 }
 

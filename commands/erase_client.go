@@ -222,6 +222,11 @@ func (s *Service) beginErasure(ctx context.Context, id domain.ClientID) (domain.
 		if open, err := s.openWorkflows(ctx, c); err != nil || len(open) > 0 {
 			return nil, err
 		}
+		for _, item := range c.Families()[1:] { // a crash can leave one linked and not marked
+			if err := s.markPlaced(ctx, item, id, actorOrchestrator); err != nil {
+				return nil, err
+			}
+		}
 		return events, nil
 	})
 	if err != nil {

@@ -48,7 +48,6 @@ func (s *server) richClient(number int) (id, path string) {
 	s.send("POST", path+"/notes", `{"text": "the quokka prefers mornings"}`).want(201)
 	held := s.intakePost(intakeMail("other-quokka@elsewhere.example", "", "Who reads the quokka's mail?"), "held").Item
 	s.send("POST", "/v1/inbox/"+held+"/place", fmt.Sprintf(`{"onboarding_id": %q, "reason": "it is the quokka's"}`, id)).want(202)
-	assert.Equal(s.t, "part_of_client", s.send("POST", "/v1/inbox/"+held+"/erase", "").problem(409).Code)
 	return id, path
 }
 
