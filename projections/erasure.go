@@ -40,7 +40,7 @@ func (u *update) erasure(r *eventstore.Record, event domain.Event) {
 		u.exec("DELETE FROM client_keys WHERE client_id = $1", id)
 		u.exec("DELETE FROM interactions WHERE client_id = $1", id)
 		for _, root := range e.Workflows {
-			u.exec("UPDATE workflows SET company = '' WHERE id >= $1 AND id < $2", root, root+familyEnd)
+			u.exec("UPDATE workflows SET company = '', search = '' WHERE id >= $1 AND id < $2", root, root+familyEnd)
 			u.exec(`UPDATE audit SET reason = (SELECT w.code FROM audit_words w WHERE w.family = $1 AND w.position = audit.position)
 				WHERE `+u.among("position", "SELECT position FROM audit_words WHERE family = $1"), root)
 			u.exec("DELETE FROM audit_words WHERE family = $1", root)
