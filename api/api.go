@@ -91,6 +91,7 @@ func New(cfg Config) http.Handler {
 	s.amendmentRoutes()
 	s.documentRoutes()
 	s.reviewRoutes()
+	s.deskRoutes()
 	s.clientRoutes()
 	s.viewRoutes()
 	s.troubleRoutes()

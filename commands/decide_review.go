@@ -15,24 +15,29 @@ type DecideReview struct {
 	Decision domain.Decision
 	By       string
 	Reason   string
-	// Question is what a request for information sends to the client, in place of the reason.
+	// Question is what a request for information sends to the client. The reason is never sent.
 	Question string
 	// Fields are a reviewer's corrections to a document.
 	Fields map[document.FieldName]document.Value
 	// LinkTo says that the client is the same as this earlier one. Without it, possible duplicates are kept apart.
 	LinkTo domain.ClientID
+
+	link *domain.ClientLink
 }
 
 // DecideReview returns the workflow as it stands once the decision is durable. Of two people who decide at once,
-// the second gets a *domain.Refusal that names the first.
+// the second gets a *domain.Refusal that names the first. Where the policy asks for two approvals, the first leaves
+// the review open.
 func (s *Service) DecideReview(ctx context.Context, cmd DecideReview) (domain.Case, error) {
-	c, err := s.update(ctx, cmd.Review.Workflow(), func(c *change) error {
-		if _, task := c.Task(cmd.Review); task == nil || task.Referral == nil {
-			return domain.ErrNotFound
+	c, err := s.atDesk(ctx, cmd.Review, func(c *change) (err error) {
+		if cmd.Decision == domain.RequestInfo {
+			if cmd.link, err = s.sealLink(ctx, c.Case, c.at); err != nil {
+				return err
+			}
 		}
 		return c.decideReview(ctx, cmd)
 	})
-	if err != nil {
+	if _, task := c.Task(cmd.Review); err != nil || task.Result == nil {
 		return c, err
 	}
 	// These come after the decision, so a crash can lose one and never invent one. A lost one is asked again.
@@ -47,7 +52,7 @@ func (s *Service) DecideReview(ctx context.Context, cmd DecideReview) (domain.Ca
 }
 
 func (c *change) decideReview(ctx context.Context, cmd DecideReview) error {
-	decision := domain.DecideTask{Decision: cmd.Decision, By: cmd.By, Reason: cmd.Reason, Question: cmd.Question, At: c.at}
+	decision := domain.DecideTask{Decision: cmd.Decision, By: cmd.By, Reason: cmd.Reason, Question: cmd.Question, ClientLink: cmd.link, LinkTo: cmd.LinkTo, At: c.at}
 	var err error
 	switch {
 	case len(cmd.Fields) > 0 && c.Workflow.Start.Playbook != document.Name:

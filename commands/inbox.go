@@ -74,7 +74,10 @@ type arrival struct {
 
 // hold puts an arrival in the inbox.
 func (s *Service) hold(ctx context.Context, a arrival, reason, problem string) (Receipt, error) {
-	rules, err := domain.NewRules(inboxPlaybook, s.cfg.Rules.Document.Policy)
+	// Placing approves nothing: the item's payment data goes with it, to a review of the onboarding that takes it.
+	policy := s.cfg.Rules.Document.Policy
+	policy.SecondApprover = nil
+	rules, err := domain.NewRules(inboxPlaybook, policy)
 	if err != nil {
 		return Receipt{}, err
 	}
@@ -183,13 +186,21 @@ func (s *Service) PlaceItem(ctx context.Context, cmd PlaceItem) (r Receipt, err 
 	}
 	// The text was masked when it was held, so only this flag still tells of payment data.
 	a.flags = slices.DeleteFunc(slices.Clone(item.Reasons), func(reason string) bool { return reason != domain.ReasonPaymentData })
-	if cmd.Onboarding != "" {
-		r, err = s.join(ctx, a, cmd.Onboarding.Root())
-		if errors.Is(err, domain.ErrNotFound) {
-			err = &domain.Refusal{Code: "bad_place", Field: "onboarding_id", Message: "no onboarding has this id"}
-		}
-	} else if a.Application, err = patched(a.Application, cmd.Patch); err == nil {
+	if cmd.Onboarding == "" {
+		a.Application, err = patched(a.Application, cmd.Patch)
+	} else {
+		_, err = s.Case(ctx, cmd.Onboarding.Root())
+	}
+	if err == nil {
+		err = s.claimItem(ctx, item.Review, cmd.By)
+	}
+	if err == nil && cmd.Onboarding == "" {
 		r, err = s.openFor(ctx, a)
+	} else if err == nil {
+		r, err = s.join(ctx, a, cmd.Onboarding.Root())
+	}
+	if errors.Is(err, domain.ErrNotFound) && cmd.Onboarding != "" {
+		err = &domain.Refusal{Code: "bad_place", Field: "onboarding_id", Message: "no onboarding has this id"}
 	}
 	if err == nil {
 		err = s.linkItem(ctx, item.ID, r.Onboarding, cmd.By)
@@ -197,16 +208,22 @@ func (s *Service) PlaceItem(ctx context.Context, cmd PlaceItem) (r Receipt, err 
 	if err != nil {
 		return r, err
 	}
-	// The control loop may not yet have put the review in the queue.
-	_, err = s.update(ctx, item.ID, func(c *change) error {
+	_, err = s.DecideReview(ctx, DecideReview{Review: item.Review, Decision: domain.Approve, By: cmd.By, Reason: fmt.Sprintf("%s (placed in %s)", cmd.Reason, r.Onboarding)})
+	return r, err
+}
+
+// claimItem comes before any effect, so that of two people who place an item at once, one does.
+func (s *Service) claimItem(ctx context.Context, review domain.TaskID, by string) error {
+	_, err := s.update(ctx, review.Workflow(), func(c *change) error {
+		// The control loop may not yet have put the review in the queue.
 		if act, lacks := c.Lacks(c.at, func(domain.Lease) domain.Loss { return domain.NotLost }); lacks {
 			if err := c.add(ctx, actorOrchestrator, act); err != nil {
 				return err
 			}
 		}
-		return c.decideReview(ctx, DecideReview{Review: item.Review, Decision: domain.Approve, By: cmd.By, Reason: fmt.Sprintf("%s (placed in %s)", cmd.Reason, r.Onboarding)})
+		return c.decide(ctx, by, review, domain.ClaimTask{By: by})
 	})
-	return r, err
+	return err
 }
 
 // linkItem lists an item among its client's workflows, since it holds that client's data under a key of its own.

@@ -138,6 +138,7 @@ func (w Workflow) approve(id TaskID) Workflow {
 		maps.Copy(approved, w.approved)
 		approved[r.Step] = distinct(slices.Concat(approved[r.Step], r.Reasons))
 		w.approved = approved
+		w = w.repay(r)
 	}
 	return w
 }

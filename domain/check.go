@@ -52,7 +52,7 @@ const maxSteps = 200
 var (
 	pathPattern = regexp.MustCompile(`^[A-Za-z0-9_-]+(\.[A-Za-z0-9_-]+)*$`)
 	// reserved parts of the state are written by the applicant or by people, and never by an agent.
-	reserved = Paths{"application", "attachments", "corrections", "kickoff_request", "file", pathDecisions, pathQuestion}
+	reserved = Paths{"application", "attachments", "corrections", "kickoff_request", "file", pathDecisions, pathQuestion, pathLink, pathAnswers}
 )
 
 // Check returns all that is wrong with the playbook.
@@ -192,7 +192,7 @@ func (cond Condition) check(c checker) {
 
 // Check returns all that is wrong with the policy, as a policy for the given playbook.
 func (p Policy) Check(playbook Playbook) Faults {
-	const maxRetries = 10
+	const maxRetries, maxReminders = 10, 10
 	var faults Faults
 	c := checker{faults: &faults}
 	c.at("min_confidence").require(p.MinConfidence >= 0 && p.MinConfidence <= 1, "a confidence runs from 0 to 1")
@@ -204,6 +204,13 @@ func (p Policy) Check(playbook Playbook) Faults {
 	c.at("wait_for_client").require(p.WaitForClient > 0, "this must be longer than nothing")
 	c.at("verification").require(p.Verification == "" || p.Verification == "automatic" || p.Verification == manualVerification,
 		"verification is automatic or manual, not %q", p.Verification)
+	c.at("remind_client_after").require(len(p.RemindClientAfter) <= maxReminders, "there are at most %d reminders", maxReminders)
+	for i, after := range p.RemindClientAfter {
+		c.at("remind_client_after").require(after > 0 && (i == 0 || after > p.RemindClientAfter[i-1]), "each time counts from the request, so each is later than the last")
+	}
+	for _, reason := range p.SecondApprover {
+		c.at("second_approver").code(reason)
+	}
 	for _, rule := range p.RequiredDocuments {
 		c.at("required_documents").require(len(rule.Types) > 0, "each rule names the types of document that it requires")
 	}

@@ -71,10 +71,10 @@ type Recorded struct {
 func Events() []Event {
 	return []Event{
 		WorkflowStarted{}, WorkflowAmended{}, CancellationRequested{}, ConditionEvaluated{}, StepAccepted{}, StepFailed{}, StepClosed{},
-		SLAAtRisk{}, SLABreached{}, ClientWaitExpired{},
+		SLAAtRisk{}, SLABreached{}, ClientWaitExpired{}, ClientReminderDue{},
 		StepRequested{}, StepSkipped{}, StepWithdrawn{}, WorkflowStopping{}, WorkflowEnded{},
 		TaskAssigned{}, LeaseRenewed{}, LeaseExpired{}, AttemptFailed{}, TaskDeferred{}, TaskCompleted{},
-		TaskCharged{}, TaskDeadLettered{}, TaskReferred{}, TaskDecided{}, TaskClosed{},
+		TaskCharged{}, TaskDeadLettered{}, TaskReferred{}, TaskClaimed{}, TaskReleased{}, TaskEndorsed{}, TaskDecided{}, TaskClosed{},
 		AgentRegistered{}, AgentMoved{},
 		WorkflowLinked{}, ClientNoted{}, ClientMerged{}, HitsCleared{}, SlotReserved{}, SlotReleased{},
 		KeyClaimed{}, DefinitionPublished{}, MessageRefused{}, StreamParked{}, FileRead{}, EvidenceExported{},

@@ -123,9 +123,9 @@ func (w Workflow) weigh(gate string) []string {
 	return reasons
 }
 
-// concerns returns what the policy finds in a step's last results.
+// concerns returns what the policy finds in a step's last results, and what two people have yet to accept of earlier ones.
 func (w Workflow) concerns(step string) []string {
-	var reasons []string
+	reasons := slices.Clone(w.owed[step])
 	for _, r := range w.current(step) {
 		if r.Ending == EndedAccepted {
 			reasons = append(reasons, w.Rules.Policy.concerns(r.Facts)...)
@@ -155,7 +155,11 @@ func (w Workflow) ask(step *Step, last round) []Event {
 		return nil
 	case w.asked:
 		return w.work(step, step.Capability, reasonInfoRequested)
-	case len(last) == 0, last.succeeded():
+	case w.reminder != "":
+		return w.remind(step, w.reminder, reasonReminderDue)
+	case last.reminds() && last.decided(TryAgain):
+		return w.remind(step, last[0].Part, reasonRetryByPerson)
+	case len(last) == 0, last.succeeded(), last.reminds(): // a reminder that fails is not worth the ladder
 		return nil
 	}
 	return w.climb(step, last)

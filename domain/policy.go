@@ -21,6 +21,10 @@ type Policy struct {
 	AtRisk float64 `json:"sla_at_risk" yaml:"sla_at_risk"`
 	// WaitForClient is how long a request for information stops the clock.
 	WaitForClient Duration `json:"wait_for_client" yaml:"wait_for_client"`
+	// RemindClientAfter holds the times, from that request, at which a client who has not answered is reminded.
+	RemindClientAfter []Duration `json:"remind_client_after,omitempty" yaml:"remind_client_after"`
+	// SecondApprover holds the reasons for a review that it takes two people to accept.
+	SecondApprover []string `json:"second_approver,omitempty" yaml:"second_approver"`
 	// Verification is "manual" to send every workflow to a person at its first approval.
 	Verification string `json:"verification,omitempty" yaml:"verification"`
 	// RequiredDocuments says which files must be attached. A missing one opens a review.

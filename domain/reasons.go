@@ -22,6 +22,7 @@ const (
 const (
 	reasonNeedsMet        = "needs_met"
 	reasonInfoRequested   = "info_requested"
+	reasonReminderDue     = "reminder_due"
 	reasonRetryByPerson   = "retry_by_person"
 	reasonFirstFailure    = "first_stage_failure"
 	reasonInputSound      = "input_sound"

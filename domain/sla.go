@@ -102,6 +102,9 @@ func (w Workflow) Timer() (Input, time.Time) {
 	for _, r := range w.Requests {
 		if r.waitsForClient() && !r.Withdrawn {
 			consider(ClientWaitExpired{Task: r.Task}, r.WaitUntil)
+			if at, comes := w.nextReminder(r); comes {
+				consider(ClientReminderDue{Task: r.Task, Number: r.reminded + 1}, at)
+			}
 		}
 	}
 	for _, c := range w.Clocks {

@@ -38,7 +38,8 @@ func TestAStalledUndoReachesAPerson(t *testing.T) {
 }
 
 func TestWaitingForTheClientPausesTheClockAndExpires(t *testing.T) {
-	inReview(t).passes(time.Hour).
+	givenStarted(t, application, func(_ *Playbook, p *Policy) { p.RemindClientAfter = nil }).
+		completes("intake", "create_workspace").reports("verify", completed(0.5, "{}")).passes(time.Hour).
 		decides("review", RequestInfo).then("request review.2 of a person: low_confidence", "request request_info of request_info: info_requested").
 		completes("request_info").is(WaitingForClient).
 		passes(14*day-time.Second).then().
@@ -49,7 +50,7 @@ func TestWaitingForTheClientPausesTheClockAndExpires(t *testing.T) {
 
 func TestAQuestionThatIsNoLongerNeededIsNotSent(t *testing.T) {
 	s := inReview(t).decides("review", RequestInfo)
-	assert.Equal(t, `"because"`, string(s.Snapshot("w.request_info").At("question")))
+	assert.Equal(t, `""`, string(s.Snapshot("w.request_info").At("question")), "the reason is not for the client")
 	s.decides("review.2", Approve).then("request grant_access of grant_access: needs_met", "withdraw request_info")
 }
 

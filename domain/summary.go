@@ -1,6 +1,9 @@
 package domain
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // Status returns where the case stands. A wait for the client shows only when nothing else needs a person.
 func (c Case) Status() Status {
@@ -129,6 +132,9 @@ func (c Case) Instructions(id TaskID) string {
 	text := t.Referral.Sealed.Text
 	if failure := c.LastFailure(r.Step); text == "" && failure != nil && r.Purpose != PurposeReview {
 		text = "The last attempt failed with " + failure.String()
+	}
+	if earlier := c.Workflow.raisedEarlier(r); len(earlier) > 0 {
+		text = "An earlier run raised " + strings.Join(earlier, " and ") + ". The latest does not, and two people have yet to accept that: see the history."
 	}
 	if standing := c.Workflow.Rules.steps[r.Step].Instructions; standing != "" && !r.Undo {
 		if text == "" {

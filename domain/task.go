@@ -20,9 +20,12 @@ type Task struct {
 	Wait Wait
 	// Referral is set once the task is in the manager's queue.
 	Referral *TaskReferred
-	Closed   bool
-	Dead     bool
-	Result   *Result
+	// Assignee holds it there, and FirstApproval waits for a second.
+	Assignee      string
+	FirstApproval *TaskEndorsed
+	Closed        bool
+	Dead          bool
+	Result        *Result
 	// CostMicros is what the attempts have reported spending.
 	CostMicros int64
 
@@ -30,6 +33,8 @@ type Task struct {
 	expired []int
 	// effectsUntil is how long the holder of a void lease may still have an effect.
 	effectsUntil time.Time
+	// referredAt is the time of the referral, once later records have followed it.
+	referredAt time.Time
 }
 
 // Lease is an open assignment.
@@ -71,6 +76,9 @@ func (t Task) Evolve(event Event) Task {
 	if LeaseEndedBy(event) != "" {
 		t.Lease = nil
 	}
+	if t.Referral != nil {
+		t.referredAt = t.OpenedAt()
+	}
 	switch e := event.(type) {
 	case TaskAssigned:
 		t.Attempt, t.Lease = e.Attempt, &Lease{Agent: e.Agent, Incarnation: e.Incarnation, Until: e.Until}
@@ -99,8 +107,14 @@ func (t Task) Evolve(event Event) Task {
 		t.Dead = true
 	case TaskReferred:
 		t.Referral = &e
+	case TaskClaimed:
+		t.Assignee = e.Assignee
+	case TaskReleased:
+		t.Assignee = ""
+	case TaskEndorsed:
+		t.Assignee, t.FirstApproval = "", &e
 	case TaskDecided:
-		t.Result = &Result{Facts: Facts{Confidence: 1, Decision: e.Decision, By: e.By}, Delta: State(e.Sealed.Delta)}
+		t.Result = &Result{Facts: Facts{Confidence: 1, Decision: e.Decision, By: e.By, FirstBy: e.FirstBy}, Delta: State(e.Sealed.Delta)}
 	case TaskClosed:
 		t.Closed = true
 	}

@@ -1,15 +1,8 @@
 package domain
 
 import (
-	"errors"
-	"fmt"
-	"slices"
-	"strings"
 	"time"
 
-	jsonv2 "github.com/go-json-experiment/json"
-
-	"github.com/usher-onboarding/usher/domain/mask"
 	"github.com/usher-onboarding/usher/domain/message"
 )
 
@@ -26,7 +19,7 @@ type terms struct {
 }
 
 func (x terms) referral(reasons ...string) TaskReferred {
-	return TaskReferred{Reasons: reasons, Decisions: x.rules.decisions(x.request, x.stopping), WaitUntil: x.request.WaitUntil}
+	return TaskReferred{Reasons: reasons, Decisions: x.rules.decisions(x.request, x.stopping), WaitUntil: x.request.WaitUntil, Urgency: x.request.urgency}
 }
 
 // AssignTask leases a task to an agent.
@@ -105,78 +98,6 @@ func (t Task) afterFailure(x terms, code string, at time.Time) (Retry, []Event) 
 		return retry, []Event{TaskDeadLettered{Code: code, Failures: t.Failures + 1}}
 	}
 	return retry, nil
-}
-
-// The parts of the state that people write.
-const (
-	pathDecisions = "decisions"
-	pathQuestion  = "question"
-)
-
-// DecideTask is a person's answer to a task in the manager's queue.
-type DecideTask struct {
-	Decision Decision
-	By       string
-	Reason   string
-	// Question is what RequestInfo sends to the client. If it is empty, the reason is sent.
-	Question string
-	// Corrections is a delta that takes effect with an approval.
-	Corrections State
-	At          time.Time
-}
-
-func (c DecideTask) decide(t Task, x terms) ([]Event, error) {
-	switch {
-	case t.Result != nil && t.Result.Facts.By != "":
-		return nil, refuse("already_decided", "%s has already decided this: %s", t.Result.Facts.By, t.Result.Facts.Decision)
-	case !t.WithPerson():
-		return nil, refuse("not_open", "this review is no longer open")
-	case !slices.Contains(t.Referral.Decisions, c.Decision):
-		return nil, &Refusal{Code: "wrong_decision", Field: "decision", Message: fmt.Sprintf("this review takes one of %v", t.Referral.Decisions)}
-	case strings.TrimSpace(c.Reason) == "":
-		return nil, &Refusal{Code: "no_reason", Field: "reason", Message: "every decision needs a reason"}
-	case len(c.Corrections) > 0 && c.Decision != Approve:
-		return nil, &Refusal{Code: "wrong_decision", Field: "fields", Message: "corrections go with the decision approve"}
-	case c.By == "":
-		return nil, errors.New("a decision must name its person")
-	}
-	c.Reason, _ = mask.Text(c.Reason)
-	delta, err := c.delta(x.request)
-	if err != nil {
-		return nil, err
-	}
-	if c.Decision == Complete {
-		delta = mergePatches(State(t.Referral.Sealed.Delta), delta)
-	}
-	sealed := sealDelta(mergePatches(c.Corrections, delta))
-	sealed.Text = c.Reason
-	return []Event{TaskDecided{Decision: c.Decision, By: c.By, Sealed: sealed}}, nil
-}
-
-// delta records the decision in the state, where later steps and people can read it.
-func (c DecideTask) delta(req StepRequested) (State, error) {
-	type note struct {
-		Decision Decision  `json:"decision"`
-		By       string    `json:"by"`
-		Reason   string    `json:"reason"`
-		At       time.Time `json:"at"`
-	}
-	key := req.Step
-	if req.Purpose == PurposeOverdue {
-		key += ":overdue"
-	} else if req.Undo {
-		key += ":undo"
-	}
-	delta := struct {
-		Decisions map[string]note `json:"decisions"`
-		Question  string          `json:"question,omitempty"`
-	}{Decisions: map[string]note{key: {c.Decision, c.By, c.Reason, c.At}}}
-	if c.Decision == RequestInfo {
-		if delta.Question, _ = mask.Text(c.Question); strings.TrimSpace(delta.Question) == "" {
-			delta.Question = c.Reason
-		}
-	}
-	return jsonv2.Marshal(delta)
 }
 
 // mergePatches joins two deltas that touch different top-level members, keeping their nulls.

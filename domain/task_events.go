@@ -84,7 +84,8 @@ type TaskReferred struct {
 	Reasons   []string   `json:"reasons"`
 	Decisions []Decision `json:"decisions"`
 	WaitUntil time.Time  `json:"wait_until,omitzero"`
-	Sealed    Sealed     `json:"-"`
+	Urgency
+	Sealed Sealed `json:"-"`
 }
 
 // Decision is what a person can say of a task.
@@ -105,7 +106,9 @@ const (
 type TaskDecided struct {
 	Decision Decision `json:"decision"`
 	By       string   `json:"by"`
-	Sealed   Sealed   `json:"-"`
+	// FirstBy gave the first approval, where the policy asks for two.
+	FirstBy string `json:"first_by,omitempty"`
+	Sealed  Sealed `json:"-"`
 }
 
 // TaskClosed stops further assignments. An open lease runs on, since a token fences a report and not an effect.

@@ -98,7 +98,7 @@ func (c ReportTask) outcomeOf(t Task, x terms) ([]Event, error) {
 		if x.rules.Policy.Advisory {
 			return c.giveUp(t, ReasonManualStep), nil
 		}
-		referred := x.referral(ReasonManualStep)
+		referred := x.referral(append([]string{ReasonManualStep}, x.rules.Policy.guarded(c.facts.Flags)...)...)
 		referred.Agent, referred.Sealed = c.Agent, sealDelta(c.delta)
 		referred.Sealed.Text, referred.Sealed.File = c.text, c.Draft
 		return []Event{referred}, nil

@@ -78,7 +78,8 @@ func TestADeltaOutsideItsPathsOrWithABadChecksumSpendsTheAttempt(t *testing.T) {
 func TestAPermanentErrorGoesStraightToAPerson(t *testing.T) {
 	locked := message.Report{Outcome: message.Failed, Error: &message.Failure{Code: "locked", Detail: "why", Permanent: true}}
 	given(t, assigned(1)).when(report(t, "a", 1, noon, locked)).
-		then(TaskReferred{Agent: "a", Reasons: []string{ReasonPermanentError, "locked"}, Decisions: []Decision{TryAgain, Reject}, Sealed: Sealed{Text: "why"}})
+		then(TaskReferred{Agent: "a", Reasons: []string{ReasonPermanentError, "locked"}, Decisions: []Decision{TryAgain, Reject},
+			Urgency: Urgency{Priority: PriorityEnquiry, DueAt: noon.Add(4 * time.Hour)}, Sealed: Sealed{Text: "why"}})
 }
 
 func TestADeferralSpendsNoAttemptAndIsBounded(t *testing.T) {

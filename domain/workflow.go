@@ -47,6 +47,8 @@ type Workflow struct {
 	verdict Status
 	// asked is set from a reviewer's request for information until its mail is requested.
 	asked bool
+	// reminder is the part that is set, in the same way, when a reminder falls due.
+	reminder string
 	// conditions holds the answer for each step whose condition has been evaluated.
 	conditions map[string]bool
 	skipped    []string
@@ -54,6 +56,8 @@ type Workflow struct {
 	unchanged, flags []string
 	// approved holds, for each approval, the reasons that a person has accepted and that still stand.
 	approved map[string][]string
+	// owed holds, for each step, the concerns that it has ever raised and that two people have yet to accept.
+	owed map[string][]string
 }
 
 // Request is a task as its workflow knows it.
@@ -67,6 +71,8 @@ type Request struct {
 	touched bool
 	// silent says that the client did not answer this review in time.
 	silent bool
+	// reminded counts the reminders that have fallen due while it waits for the client.
+	reminded int
 	// stale says that the step has been reopened since.
 	stale bool
 }
@@ -106,6 +112,7 @@ func (w Workflow) Evolve(event Event, at time.Time) Workflow {
 		w.conditions = conditions
 	case StepAccepted:
 		w = w.settle(e.Task, at, func(r *Request) { r.Ending, r.Facts, r.touched = EndedAccepted, e.Facts, true })
+		w = w.owe(e.Task.Step(), e.Facts)
 		switch e.Facts.Decision {
 		case Approve:
 			w = w.approve(e.Task)
@@ -121,13 +128,20 @@ func (w Workflow) Evolve(event Event, at time.Time) Workflow {
 	case StepClosed:
 		w = w.settle(e.Task, at, func(r *Request) { r.Ending, r.touched = EndedClosed, e.Assigned })
 	case SLAAtRisk:
-		w = w.withClock(e.Stage, func(c *Clock) { c.AtRisk = true })
+		w = w.withClock(e.Stage, func(c *Clock) { c.AtRisk = true }).urge()
 	case SLABreached:
 		w = w.withClock(e.Stage, func(c *Clock) { c.AtRisk, c.Missed, c.breached = true, true, true })
 	case ClientWaitExpired:
 		w = w.withRequest(e.Task, func(r *Request) { r.silent = true })
+	case ClientReminderDue:
+		w = w.reminderDue(e, at)
 	case StepRequested:
-		w.Requests = append(slices.Clip(w.Requests), &Request{StepRequested: e})
+		request := &Request{StepRequested: e}
+		w.Requests = append(slices.Clip(w.Requests), request)
+		request.urgency = w.Urgency()
+		if e.Part == w.reminder {
+			w.reminder = ""
+		}
 		w.asked = w.asked && !slices.Contains(e.Reasons, reasonInfoRequested)
 		if !e.WaitUntil.IsZero() && w.PausedAt.IsZero() {
 			w.PausedAt = at
@@ -164,7 +178,7 @@ func (w Workflow) settle(id TaskID, at time.Time, change func(*Request)) Workflo
 		w = w.rearm(w.Requests[i].Step, at)
 	}
 	if !w.PausedAt.IsZero() && !slices.ContainsFunc(w.Requests, (*Request).waitsForClient) {
-		w = w.resume(at)
+		w = w.resume(at).urge()
 	}
 	return w
 }

@@ -92,6 +92,8 @@ type Facts struct {
 	// Decision and By are set when the result is a person's.
 	Decision Decision `json:"decision,omitempty"`
 	By       string   `json:"by,omitempty"`
+	// FirstBy gave the first approval, where the policy asks for two.
+	FirstBy string `json:"first_by,omitempty"`
 }
 
 // StepAccepted takes a task's result into the workflow, and its delta into the state.
@@ -158,6 +160,9 @@ type StepRequested struct {
 	Reasons []string `json:"reasons"`
 	// WaitUntil is set on a review that waits for the client.
 	WaitUntil time.Time `json:"wait_until,omitzero"`
+
+	// urgency is not stored. The workflow's fold keeps it, for the referral if the task goes to a person.
+	urgency Urgency
 }
 
 // StepSkipped is the decision that a step is not needed. For a review, it is approval by policy.

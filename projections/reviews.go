@@ -2,6 +2,7 @@ package projections
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"slices"
 	"strings"
@@ -12,7 +13,6 @@ import (
 	"github.com/usher-onboarding/usher/domain"
 	"github.com/usher-onboarding/usher/domain/document"
 	"github.com/usher-onboarding/usher/domain/onboarding"
-	"github.com/usher-onboarding/usher/eventstore"
 	"github.com/usher-onboarding/usher/internal/sqldb"
 )
 
@@ -34,11 +34,28 @@ type Review struct {
 	// Draft is the path of a file that the step needs, such as a mail to send.
 	Draft string `json:"draft,omitempty"`
 	// WaitingUntil is set while the client is being waited for. The review can be decided meanwhile.
-	WaitingUntil time.Time `json:"waiting_for_client_until,omitzero"`
-	OpenedAt     time.Time `json:"opened_at"`
+	WaitingUntil time.Time       `json:"waiting_for_client_until,omitzero"`
+	OpenedAt     time.Time       `json:"opened_at"`
+	Priority     domain.Priority `json:"priority" doc:"0 is near a deadline or past it, 1 a signed contract, 2 a trial conversion, and 3 the rest."`
+	// DueAt is the workflow's next deadline. It is zero if there is none, and while the client is being waited for.
+	DueAt time.Time `json:"due_at,omitzero"`
+	// Assignee alone may decide the review. Without one, anyone may.
+	Assignee string `json:"assignee,omitempty"`
+	// NeedsTwo says that an approval takes two people, and FirstApproval is set once one has given theirs.
+	NeedsTwo      bool           `json:"needs_two_approvers,omitzero"`
+	FirstApproval *FirstApproval `json:"first_approval,omitempty"`
 	// Client and Duplicates are the records to compare, on the review of a possible duplicate.
 	Client     *Client             `json:"client,omitempty"`
 	Duplicates []PossibleDuplicate `json:"duplicates,omitempty"`
+}
+
+// FirstApproval is what a second approver is asked to agree with.
+type FirstApproval struct {
+	By     string          `json:"by"`
+	Reason string          `json:"reason"`
+	LinkTo domain.ClientID `json:"link_to,omitempty"`
+	// Corrections is the change to a document's state that the second approval will make.
+	Corrections json.RawMessage `json:"corrections,omitempty"`
 }
 
 // PossibleDuplicate is another client that may be the one under review.
@@ -57,7 +74,7 @@ type Cases interface {
 func ReviewsOf(c domain.Case, p Paging) Page[Review] {
 	var reviews []Review
 	for _, t := range c.Tasks {
-		if review, open := reviewOf(c, t.ID); open {
+		if review, open := ReviewOf(c, t.ID); open {
 			reviews = append(reviews, review)
 		}
 	}
@@ -65,7 +82,8 @@ func ReviewsOf(c domain.Case, p Paging) Page[Review] {
 	return cut(reviews, p, func(r Review) string { return string(r.ID) })
 }
 
-func reviewOf(c domain.Case, id domain.TaskID) (Review, bool) {
+// ReviewOf returns one of a case's reviews, if it is open.
+func ReviewOf(c domain.Case, id domain.TaskID) (Review, bool) {
 	request, task := c.Task(id)
 	if task == nil || !task.WithPerson() || request.Withdrawn {
 		return Review{}, false
@@ -73,7 +91,14 @@ func reviewOf(c domain.Case, id domain.TaskID) (Review, bool) {
 	review := Review{
 		ID: id, OnboardingID: c.Workflow.ID, Company: companyName(c.State), Step: request.Step, Undo: request.Undo,
 		Reasons: task.Referral.Reasons, Decisions: task.Referral.Decisions, Instructions: c.Instructions(id),
-		WaitingUntil: task.Referral.WaitUntil, OpenedAt: task.UpdatedAt,
+		WaitingUntil: task.Referral.WaitUntil, OpenedAt: task.OpenedAt(), Priority: c.Workflow.Priority(), Assignee: task.Assignee,
+		NeedsTwo: c.Workflow.Rules.Policy.NeedsTwo(task.Referral.Reasons),
+	}
+	if c.Workflow.PausedAt.IsZero() {
+		review.DueAt = c.Workflow.Urgency().DueAt
+	}
+	if first := task.FirstApproval; first != nil {
+		review.FirstApproval = &FirstApproval{By: first.By, Reason: first.Sealed.Text, LinkTo: first.LinkTo, Corrections: first.Sealed.Delta}
 	}
 	if c.Workflow.Start.Playbook == document.Name {
 		review.OnboardingID, review.DocumentID = parentOf(c.Workflow.ID), c.Workflow.ID
@@ -86,29 +111,34 @@ func reviewOf(c domain.Case, id domain.TaskID) (Review, bool) {
 
 var reviewIDs = listing[string]{from: "SELECT id FROM reviews", column: "id", scan: sqldb.One[string], key: func(id string) string { return id }}
 
-// Reviews lists the open reviews, those of the oldest onboarding first. The view says which they are and the cases
-// say the rest, so one that has just been decided is left out.
+// Reviews lists the open reviews, those of the oldest onboarding first.
 func (v *Views) Reviews(ctx context.Context, cases Cases, p Paging) (Page[Review], error) {
 	ids, err := reviewIDs.page(ctx, v, p)
-	page := Page[Review]{Items: []Review{}, Next: ids.Next}
-	if err != nil {
-		return page, err
+	page := Page[Review]{Next: ids.Next}
+	if err == nil {
+		page.Items, err = v.openReviews(ctx, cases, ids.Items)
 	}
-	for _, id := range ids.Items {
+	return page, err
+}
+
+// openReviews reads from the cases what the view has listed, so one that has just been decided is left out.
+func (v *Views) openReviews(ctx context.Context, cases Cases, ids []string) ([]Review, error) {
+	reviews := []Review{}
+	for _, id := range ids {
 		c, err := cases.Case(ctx, domain.TaskID(id).Workflow())
 		if errors.Is(err, domain.ErrCorrupt) {
 			continue // it is listed as parked
 		} else if err != nil {
-			return page, err
+			return nil, err
 		}
-		if review, open := reviewOf(c, domain.TaskID(id)); open {
+		if review, open := ReviewOf(c, domain.TaskID(id)); open {
 			if err := v.addRecords(ctx, c, &review); err != nil {
-				return page, err
+				return nil, err
 			}
-			page.Items = append(page.Items, review)
+			reviews = append(reviews, review)
 		}
 	}
-	return page, nil
+	return reviews, nil
 }
 
 // CaseReviews is ReviewsOf, with the records of possible duplicates.
@@ -155,15 +185,4 @@ func (v *Views) Draft(ctx context.Context, c domain.Case, review domain.TaskID) 
 	file := *task.Referral.Sealed.File
 	content, err := v.journal.File(ctx, c.Workflow.ID, file.ID)
 	return file, content, err
-}
-
-func (u *update) review(r *eventstore.Record, event domain.Event) {
-	switch e := event.(type) {
-	case domain.TaskReferred:
-		u.exec("INSERT INTO reviews VALUES ($1, $2, CASE WHEN $3 THEN 0 ELSE 1 END) ON CONFLICT DO NOTHING", taskOf(r), r.Workflow, e.WaitUntil.IsZero())
-		u.reviewed[r.Workflow] = true
-	case domain.TaskDecided, domain.TaskClosed:
-		u.exec("DELETE FROM reviews WHERE id = $1", taskOf(r))
-		u.reviewed[r.Workflow] = true
-	}
 }

@@ -52,6 +52,7 @@ const (
 	AmendedByCorrection = "correction"
 	AmendedByDocument   = "late_document"
 	AmendedByMail       = "mail"
+	AmendedByClient     = "client_answer"
 	AmendedByKickoff    = "kickoff_request"
 	AmendedByList       = "sanctions_list_changed"
 )

@@ -21,7 +21,7 @@ roles:
     writes: [provisioning]
   communications:
     capabilities: [welcome, cancel_kickoff, request_info]
-    reads: [intake.company, intake.contact, intake.users, intake.custom.language, corrections, provisioning, communications, kickoff_request, question, decisions]
+    reads: [intake.company, intake.contact, intake.users, intake.custom.language, corrections, provisioning, communications, kickoff_request, question, client_link, documents.missing, decisions]
     writes: [communications]
     uses: [history, calendar]
 

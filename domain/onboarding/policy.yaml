@@ -17,6 +17,12 @@ sla_at_risk: 0.75
 # How long a request for information stops the clock before the case returns to the queue.
 wait_for_client: 14d
 
+# When, after that request, a client who has not answered is reminded by mail.
+remind_client_after: [3d, 7d]
+
+# The reasons for a review that it takes two people to approve, such as [sanctions_hit, payment_data].
+second_approver: []
+
 # With manual, a person decides every onboarding.
 verification: automatic
 

@@ -24,6 +24,9 @@ type State struct {
 	Decisions map[string]Decision `json:"decisions,omitempty"`
 	// Question is what a reviewer last asked the client. No agent may write it.
 	Question string `json:"question,omitempty"`
+	// ClientLink goes with that question, and ClientAnswers holds what the client has written, by number from "1".
+	ClientLink    *domain.ClientLink      `json:"client_link,omitempty"`
+	ClientAnswers map[string]ClientAnswer `json:"client_answers,omitempty"`
 }
 
 // Decision is a person's decision on, or attestation of, one step.
