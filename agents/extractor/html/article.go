@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/markusmobius/go-trafilatura"
+	readability "codeberg.org/readeck/go-readability/v2"
 	markup "golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 )
@@ -18,13 +18,12 @@ func article(root *markup.Node, title string) (text string) {
 		}
 	}()
 	trim(root)
-	found, err := trafilatura.ExtractDocument(root, trafilatura.Options{
-		EnableFallback: true, ExcludeComments: true, HtmlDateMode: trafilatura.Disabled,
-	})
-	if err != nil {
+	parser := readability.NewParser()
+	found, err := parser.ParseAndMutate(root, nil)
+	if err != nil || found.Node == nil {
 		return ""
 	}
-	text = textOf(found.ContentNode, nil)
+	text = textOf(found.Node, nil)
 	// The library keeps some headlines and not others. The content's title has them all.
 	if headline, rest, ok := strings.Cut(text, "\n\n"); ok && len(headline)*2 > len(title) && strings.Contains(title, headline) {
 		return rest
@@ -34,7 +33,8 @@ func article(root *markup.Node, title string) (text string) {
 
 var (
 	// asideNames are the classes of what stands inside an article without being part of its text.
-	asideNames = regexp.MustCompile(`(?i)caption|(photo|image|img|media)[-_]*credit|byline|newsletter|sr-only|screen-reader|visually-?hidden`)
+	asideNames = regexp.MustCompile(`(?i)caption|(photo|image|img|media)[-_]*credit|byline|newsletter|sr-only|screen-reader|visually-?hidden|` +
+		`timestamp|dateline|copyright|advert|trending|gallery|slideshow|subscri(be|ption)`)
 	// popUpNames are the classes of a card that shows while the pointer is on a link.
 	popUpNames = regexp.MustCompile(`(?i)tooltip|popover|popup|rollover|hover`)
 )
@@ -67,6 +67,8 @@ func trim(n *markup.Node) (text, linked int) {
 func isAside(n *markup.Node, text, linked int) bool {
 	class := attribute(n, "class")
 	switch {
+	case (text <= asideBytes || linked*2 >= text) && furniture(n):
+		return true
 	case n.DataAtom == atom.Span && linked > 100 && popUpNames.MatchString(class):
 		return true
 	case text > asideBytes:
@@ -75,7 +77,7 @@ func isAside(n *markup.Node, text, linked int) bool {
 		// "Read more: ...", but not an address that is given in full.
 		return !strings.Contains(textOf(n, nil), "://")
 	}
-	return n.DataAtom == atom.Figcaption || n.DataAtom != atom.Body && n.DataAtom != atom.Html && asideNames.MatchString(class)
+	return n.DataAtom == atom.Figcaption || n.DataAtom == atom.Footer || n.DataAtom != atom.Body && n.DataAtom != atom.Html && asideNames.MatchString(class)
 }
 
 // unwrap takes the classes from a quoted post and its wrappers, for which the library would drop it as a widget.

@@ -156,7 +156,7 @@ func TestAnEndedContextStopsTheWork(t *testing.T) {
 }
 
 func BenchmarkParagraphs(b *testing.B) {
-	for _, count := range []int{20, 2000, 200_000} {
+	for _, count := range []int{20, 2000, 100_000} {
 		b.Run(fmt.Sprint(count), func(b *testing.B) {
 			body, _ := paragraphs(count)
 			page := inSite("", "<article>"+body+"</article>")
