@@ -30,11 +30,11 @@ func benchCommand() *cobra.Command {
 		Short: "Measure the engine on five no-op steps",
 		Long: "Measure the engine on five no-op steps, with dispatch, schema checks, sealing, hashes, fsync and views all on. " +
 			"It works in a new folder under the system's temporary one (TMPDIR), which must be on a real disk.",
-		Example: "  usher bench\n  usher bench -c 1 -t 4s",
+		Example: "  usher bench\n  usher bench -c 1 -t 4s\n  usher bench --data bench-data -n 100000",
 		Args:    cobra.NoArgs,
 		PreRunE: func(*cobra.Command, []string) error {
-			if opts.InFlight < 1 || opts.InFlight > maxInFlight || opts.Duration <= 0 {
-				return fmt.Errorf("-c is from 1 to %d, and -t is longer than nothing", maxInFlight)
+			if opts.InFlight < 1 || opts.InFlight > maxInFlight || opts.Duration <= 0 || opts.Count < 0 {
+				return fmt.Errorf("-c is from 1 to %d, -t is longer than nothing, and -n is a count", maxInFlight)
 			}
 			return nil
 		},
@@ -42,10 +42,12 @@ func benchCommand() *cobra.Command {
 			if os.Getenv("GOGC") == "" {
 				debug.SetGCPercent(benchGC)
 			}
-			if opts.Dir, err = os.MkdirTemp("", "usher-bench-"); err != nil {
-				return err
+			if opts.Dir == "" {
+				if opts.Dir, err = os.MkdirTemp("", "usher-bench-"); err != nil {
+					return err
+				}
+				defer func() { err = errors.Join(err, os.RemoveAll(opts.Dir)) }()
 			}
-			defer func() { err = errors.Join(err, os.RemoveAll(opts.Dir)) }()
 			if profile != "" {
 				f, err := os.Create(profile)
 				if err != nil {
@@ -68,6 +70,8 @@ func benchCommand() *cobra.Command {
 	}
 	cmd.Flags().IntVarP(&opts.InFlight, "concurrency", "c", 50, "workflows in flight")
 	cmd.Flags().DurationVarP(&opts.Duration, "time", "t", 8*time.Second, "how long new workflows are started")
+	cmd.Flags().IntVarP(&opts.Count, "count", "n", 0, "run this many workflows, in place of -t")
+	cmd.Flags().StringVar(&opts.Dir, "data", "", "measure in this folder and keep it; it must hold nothing but earlier runs")
 	cmd.Flags().StringVar(&opts.Database, "database", "", "measure on this PostgreSQL database, which must hold nothing but earlier runs")
 	cmd.Flags().StringVar(&profile, "profile", "", "write a CPU profile to this file")
 	return cmd

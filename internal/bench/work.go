@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"sync"
 	"time"
 
 	jsonv2 "github.com/go-json-experiment/json"
@@ -12,6 +11,7 @@ import (
 	"github.com/usher-onboarding/usher/agents"
 	"github.com/usher-onboarding/usher/domain"
 	"github.com/usher-onboarding/usher/eventstore"
+	"github.com/usher-onboarding/usher/internal/bench/loop"
 )
 
 // record is what every step takes and returns: about 500 bytes of JSON.
@@ -92,35 +92,7 @@ func roles() (roles []agents.Role) {
 // results reads each workflow's result from the log, as a subscriber would.
 type results struct {
 	journal *eventstore.Journal
-	mu      sync.Mutex
-	ended   map[domain.WorkflowID]chan record
-}
-
-func newResults(journal *eventstore.Journal) *results {
-	return &results{journal: journal, ended: map[domain.WorkflowID]chan record{}}
-}
-
-// meet returns the channel on which a workflow's end and its waiter meet, whichever comes first.
-func (r *results) meet(id domain.WorkflowID) chan record {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	place, second := r.ended[id]
-	if second {
-		delete(r.ended, id)
-	} else {
-		place = make(chan record, 1)
-		r.ended[id] = place
-	}
-	return place
-}
-
-func (r *results) wait(ctx context.Context, id domain.WorkflowID) (record, error) {
-	select {
-	case out := <-r.meet(id):
-		return out, nil
-	case <-ctx.Done():
-		return record{}, ctx.Err()
-	}
+	loop.Meeting[domain.WorkflowID, record]
 }
 
 func (r *results) follow(ctx context.Context, after eventstore.Position) error {
@@ -131,7 +103,7 @@ func (r *results) follow(ctx context.Context, after eventstore.Position) error {
 			_, id := stored.Stream.Split()
 			switch {
 			case stored.Type == (domain.WorkflowEnded{}).EventType():
-				r.meet(stored.Workflow) <- last[stored.Workflow]
+				r.Give(stored.Workflow, last[stored.Workflow])
 				delete(last, stored.Workflow)
 			case stored.Type == (domain.TaskCompleted{}).EventType() && domain.TaskID(id).Step() == lastStep:
 				completed, err := r.journal.Decode(ctx, stored)
