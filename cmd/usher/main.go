@@ -1,4 +1,4 @@
-// Command usher takes business clients from application to welcome, and can replay how.
+// Command usher takes business clients from application to kickoff call, and can prove how.
 package main
 
 import (
@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -56,18 +57,40 @@ func run(work func(cmd *cobra.Command, cfg config.Config, args []string) error) 
 }
 
 func rootCommand() *cobra.Command {
-	root := group("usher", "Take business clients from application to welcome, and replay how",
-		demoCommand(), serveCommand(), agentCommand(), replayCommand(), projectionsCommand(), checkCommand(), tokenCommand(), benchCommand(),
-		importCommand(), matchCommand(), mailCommand(), docCommand(), doctorCommand(), healthCommand(), backupCommand(), restoreCommand(), logCommand(),
-		auditCommand(), loginCommand(), keysCommand())
+	root := group("usher", "Take business clients from application to kickoff call, and prove how")
+	root.Example, root.Version = "  usher demo\n  usher init\n  usher serve --sandbox", build().String()
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.PersistentFlags().String("config", "", "the settings file (default "+config.DefaultFile+", if it exists)")
+	section := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title})
+		for _, cmd := range commands {
+			cmd.GroupID = title
+		}
+		root.AddCommand(commands...)
+	}
+	section("Start:", demoCommand(), initCommand(), checkCommand(), doctorCommand(), serveCommand(), loginCommand())
+	section("Work:", importCommand(), docCommand(), matchCommand(), mailCommand())
+	section("Prove:", auditCommand(), replayCommand())
+	section("Operate:", agentCommand(), tokenCommand(), keysCommand(), backupCommand(), restoreCommand(), logCommand(), projectionsCommand(), healthCommand(), benchCommand())
+	root.AddCommand(versionCommand())
+	root.InitDefaultCompletionCmd()
+	completion, _, _ := root.Find([]string{"completion"}) // it has just been added
+	completion.Example = "  source <(usher completion bash)"
+	for _, shell := range completion.Commands() {
+		shell.Example = "  usher completion " + shell.Name()
+	}
 	return root
 }
 
-// group is a command that only holds others.
+// group is a command that only holds others. Its example is the first of each of theirs.
 func group(name, summary string, commands ...*cobra.Command) *cobra.Command {
 	cmd := &cobra.Command{Use: name, Short: summary, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
+	var examples []string
+	for _, child := range commands {
+		first, _, _ := strings.Cut(child.Example, "\n")
+		examples = append(examples, first)
+	}
+	cmd.Example = strings.Join(examples, "\n")
 	cmd.AddCommand(commands...)
 	return cmd
 }
@@ -91,6 +114,7 @@ func settings(cmd *cobra.Command) (config.Config, error) {
 
 func dataFlag(cmd *cobra.Command) {
 	cmd.Flags().String("data", config.Default().Data, "the data folder")
+	_ = cmd.MarkFlagDirname("data") // the flag exists
 }
 
 func storageFlags(cmd *cobra.Command) {
