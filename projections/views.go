@@ -20,7 +20,7 @@ import (
 const (
 	pageSize = 1000
 	// pace is how long the views let records gather, unless a reader is waiting. Larger batches cost less.
-	pace       = 25 * time.Millisecond
+	pace       = 100 * time.Millisecond
 	errorPause = time.Second
 	// maxLag is the longest that a list waits for the views to reach the log's end.
 	maxLag = time.Second
@@ -291,7 +291,7 @@ func (v *Views) current(ctx context.Context) error {
 		if stored, err = checkpoint(ctx, v.db.Reader); stored >= head {
 			break
 		}
-		v.rest(ctx, pace, nil)
+		v.rest(ctx, pace/4, nil)
 	}
 	return err
 }

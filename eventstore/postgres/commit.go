@@ -60,7 +60,20 @@ func (b *batch) add(list *sqlstore.List) {
 	b.lists = append(b.lists, list)
 }
 
-const appendEvents = "SELECT head, refused FROM append_events($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17)"
+// leads marks the first record of each stream, or is nil if any other does not follow the one before it.
+func (b *batch) leads() []bool {
+	leads, last := make([]bool, len(b.records)), make(map[string]int64, len(b.records))
+	for i, stream := range b.streams {
+		version, seen := last[stream]
+		if seen && b.versions[i] != version+1 {
+			return nil
+		}
+		leads[i], last[stream] = !seen, b.versions[i]
+	}
+	return leads
+}
+
+const appendEvents = "SELECT head, refused FROM append_events($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18)"
 
 // write commits a batch in one round trip. After a broken connection it sends the batch again as a repeat, which
 // queues for the same lock as the first, so whichever of the two runs later stores nothing twice.
@@ -74,7 +87,7 @@ func (l *Log) write(b *batch) error {
 	err := l.db.Retry(ctx, func() error {
 		return l.db.WithConn(ctx, func(conn *pgx.Conn) error {
 			sent++
-			return conn.QueryRow(ctx, appendEvents, l.writer, sent > 1, b.callers, b.opens, b.ids, b.streams, b.versions, b.types, b.schemas,
+			return conn.QueryRow(ctx, appendEvents, l.writer, sent > 1, b.callers, b.opens, b.leads(), b.ids, b.streams, b.versions, b.types, b.schemas,
 				b.times, b.actors, b.workflows, b.causes, b.clears, b.seals, b.prevs, b.hashes).Scan(&head, &refused)
 		})
 	})

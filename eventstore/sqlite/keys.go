@@ -20,17 +20,14 @@ func OpenKeys(ctx context.Context, path string, opts ...Option) (*Keys, error) {
 	return &Keys{sqlstore.NewKeys(db, optionsOf(opts).master, commitKeys)}, nil
 }
 
+// The update changes nothing, and is there so that a key that exists is returned.
+const insertKey = "INSERT INTO keys VALUES (?, ?) ON CONFLICT (id) DO UPDATE SET material = material RETURNING material"
+
 func commitKeys(db *sqldb.DB, keys []*sqlstore.Key) error {
 	ctx := context.Background()
-	return db.Write(ctx, func(tx *sql.Tx) error {
-		// The update changes nothing, and is there so that a key that exists is returned.
-		insert, err := tx.PrepareContext(ctx, "INSERT INTO keys VALUES (?, ?) ON CONFLICT (id) DO UPDATE SET material = material RETURNING material")
-		if err != nil {
-			return err
-		}
-		defer insert.Close()
+	return db.WriteWith(ctx, []string{insertKey}, func(statements []*sql.Stmt) error {
 		for _, key := range keys {
-			if err := insert.QueryRowContext(ctx, key.ID, key.Wrapped).Scan(&key.Wrapped); err != nil {
+			if err := statements[0].QueryRowContext(ctx, key.ID, key.Wrapped).Scan(&key.Wrapped); err != nil {
 				return err
 			}
 		}

@@ -70,20 +70,18 @@ func (l *Log) Append(ctx context.Context, appends ...eventstore.Append) error {
 	return sqlstore.Append(ctx, l.group, appends)
 }
 
-const columns = "position, id, stream, version, type, schema, time_us, actor, workflow, cause, clear, sealed, prev_hash, hash"
+var commitQueries = []string{
+	sqlstore.SelectLastRow,
+	"SELECT coalesce((SELECT version FROM events WHERE stream = ? ORDER BY version DESC LIMIT 1), 0)",
+	"INSERT INTO events VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
+}
 
 func (l *Log) commit(lists []*sqlstore.List) error {
 	ctx := context.Background() // a commit serves many callers, and belongs to none
 	var w writer
-	err := l.db.Write(ctx, func(tx *sql.Tx) (err error) {
-		if err = tx.QueryRowContext(ctx, sqlstore.SelectLastRow).Scan(&w.last); err != nil {
-			return err
-		}
-		// The transaction closes its statements.
-		if w.version, err = tx.PrepareContext(ctx, "SELECT coalesce(max(version), 0) FROM events WHERE stream = ?"); err != nil {
-			return err
-		}
-		if w.insert, err = tx.PrepareContext(ctx, "INSERT INTO events ("+columns+") VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?)"); err != nil {
+	err := l.db.WriteWith(ctx, commitQueries, func(statements []*sql.Stmt) error {
+		w.version, w.insert, w.versions = statements[1], statements[2], map[domain.Stream]int64{}
+		if err := statements[0].QueryRowContext(ctx).Scan(&w.last); err != nil {
 			return err
 		}
 		for _, list := range lists {
@@ -104,19 +102,24 @@ type writer struct {
 	version, insert *sql.Stmt
 	last            int64
 	written         []eventstore.Record
+	// versions holds those of the streams that this commit has written to.
+	versions map[domain.Stream]int64
 }
 
 // write stops at a list's first conflict, and keeps the appends before it.
 func (w *writer) write(ctx context.Context, list *sqlstore.List) error {
 	for _, a := range list.Appends {
-		var version int64
-		if err := w.version.QueryRowContext(ctx, string(a.Stream)).Scan(&version); err != nil {
-			return err
+		version, known := w.versions[a.Stream]
+		if !known {
+			if err := w.version.QueryRowContext(ctx, string(a.Stream)).Scan(&version); err != nil {
+				return err
+			}
 		}
 		if version != a.Expected {
 			list.Err = &eventstore.ConflictError{Stream: a.Stream, Expected: a.Expected}
 			return nil
 		}
+		w.versions[a.Stream] = version + int64(len(a.Records))
 		for _, r := range a.Records {
 			w.last++
 			if _, err := w.insert.ExecContext(ctx, w.last, r.ID, string(r.Stream), r.Version, r.Type, r.Schema, r.Time.UnixMicro(),

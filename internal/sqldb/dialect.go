@@ -61,24 +61,14 @@ func (db *DB) WriteIf(ctx context.Context, guard Statement, statements []Stateme
 		})
 		return written && err == nil, err
 	}
-	err = db.Write(ctx, func(tx *sql.Tx) error {
-		result, err := tx.ExecContext(ctx, guard.SQL, guard.Args...)
-		if err != nil {
-			return err
-		}
-		n, err := result.RowsAffected()
-		if written = n > 0; err != nil || !written {
-			return err
-		}
-		return execEach(ctx, tx, statements)
-	})
-	return written && err == nil, err
+	return db.execEach(ctx, append([]Statement{guard}, statements...), true)
 }
 
 // WriteAll runs statements in one transaction.
 func (db *DB) WriteAll(ctx context.Context, statements []Statement) error {
 	if db.postgres == nil {
-		return db.Write(ctx, func(tx *sql.Tx) error { return execEach(ctx, tx, statements) })
+		_, err := db.execEach(ctx, statements, false)
+		return err
 	}
 	return db.WithConn(ctx, func(conn *pgx.Conn) error {
 		return pgx.BeginFunc(ctx, conn, func(tx pgx.Tx) error { return pipeline(ctx, tx, statements) })
@@ -93,19 +83,31 @@ func pipeline(ctx context.Context, tx pgx.Tx, statements []Statement) error {
 	return tx.SendBatch(ctx, &batch).Close()
 }
 
-func execEach(ctx context.Context, tx *sql.Tx, statements []Statement) (err error) {
-	prepared := map[string]*sql.Stmt{} // closed with the transaction
-	// The transaction already ends with the context, and watching it again costs a goroutine a statement.
-	unwatched := context.WithoutCancel(ctx)
+// execEach runs statements in one transaction on SQLite. If guarded, it stops when the first changes no row.
+func (db *DB) execEach(ctx context.Context, statements []Statement, guarded bool) (written bool, err error) {
+	var queries []string
+	index := map[string]int{}
 	for _, s := range statements {
-		if prepared[s.SQL] == nil {
-			if prepared[s.SQL], err = tx.PrepareContext(ctx, s.SQL); err != nil {
-				return err
-			}
-		}
-		if _, err := prepared[s.SQL].ExecContext(unwatched, s.Args...); err != nil {
-			return err
+		if _, seen := index[s.SQL]; !seen {
+			index[s.SQL], queries = len(queries), append(queries, s.SQL)
 		}
 	}
-	return nil
+	// The transaction already ends with the context, and watching it again costs a goroutine a statement.
+	unwatched := context.WithoutCancel(ctx)
+	err = db.WriteWith(ctx, queries, func(prepared []*sql.Stmt) error {
+		for i, s := range statements {
+			result, err := prepared[index[s.SQL]].ExecContext(unwatched, s.Args...)
+			if err != nil {
+				return err
+			}
+			if guarded && i == 0 {
+				if n, err := result.RowsAffected(); err != nil || n == 0 {
+					return err
+				}
+			}
+		}
+		written = true
+		return nil
+	})
+	return written && err == nil, err
 }

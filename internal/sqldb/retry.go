@@ -54,6 +54,9 @@ func (db *DB) Retry(ctx context.Context, try func() error) error {
 
 // Read is Collect on the readers' connections, with Retry.
 func Read[T any](ctx context.Context, db *DB, scan func(*sql.Rows, *T) error, query string, args ...any) (list []T, err error) {
+	if db.postgres == nil {
+		return Collect(ctx, keptReader{db}, scan, query, args...)
+	}
 	err = db.Retry(ctx, func() (err error) {
 		list, err = Collect(ctx, db.Reader, scan, query, args...)
 		return err

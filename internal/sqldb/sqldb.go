@@ -41,7 +41,8 @@ const readers = 4
 type DB struct {
 	Writer, Reader *sql.DB
 	// postgres is nil for SQLite.
-	postgres *postgres
+	postgres      *postgres
+	reads, writes prepared
 }
 
 // OpenSQLite opens a database file, creating and migrating it as needed.

@@ -22,9 +22,11 @@ CREATE TABLE events (
 -- holds the lock. The arrays have an element a record: callers numbers the callers, and opens marks each append's
 -- first record. A caller's appends stop at its first conflict, and refused lists the records, from 1, where that was.
 -- When the group is a repeat of one whose reply was lost, an append that is stored already is no conflict.
+-- If the caller has found that the appends follow one another, leads marks the first record of each stream, and the
+-- usual group, which has no conflict, is stored in one step.
 -- +goose StatementBegin
 CREATE FUNCTION append_events(
-    writer text, repeated boolean, callers integer[], opens boolean[],
+    writer text, repeated boolean, callers integer[], opens boolean[], leads boolean[],
     ids text[], streams text[], versions bigint[], types text[], schemas bigint[], times bigint[], actors text[],
     workflows text[], causes text[], clears bytea[], seals bytea[], prev_hashes bytea[], hashes bytea[],
     OUT head bigint, OUT refused integer[]
@@ -40,6 +42,17 @@ BEGIN
     old_head := coalesce((SELECT max(position) FROM events), 0);
     head := old_head;
     refused := '{}';
+    IF leads IS NOT NULL AND NOT EXISTS (
+        SELECT FROM unnest(leads, streams, versions) AS t (leading_record, stream, version) WHERE t.leading_record
+        AND t.version - 1 <> coalesce((SELECT e.version FROM events e WHERE e.stream = t.stream ORDER BY e.version DESC LIMIT 1), 0)
+    ) THEN
+        INSERT INTO events SELECT generate_series(old_head + 1, old_head + cardinality(ids)), unnest(ids), unnest(streams),
+            unnest(versions), unnest(types), unnest(schemas), unnest(times), unnest(actors), unnest(workflows), unnest(causes),
+            unnest(clears), unnest(seals), unnest(prev_hashes), unnest(hashes);
+        head := old_head + cardinality(ids);
+        PERFORM pg_notify('usher_events', writer);
+        RETURN;
+    END IF;
     FOR r IN
         SELECT * FROM unnest(callers, opens, ids, streams, versions, types, schemas, times, actors, workflows, causes, clears, seals, prev_hashes, hashes)
         WITH ORDINALITY AS t (caller, opening, id, stream, version, type, schema, time_us, actor, workflow, cause, clear, sealed, prev_hash, hash, n)
