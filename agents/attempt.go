@@ -39,7 +39,7 @@ func (a *Agent) attempt(ctx context.Context, assignment message.Assignment) (rep
 	defer cancel()
 	result, err := a.cfg.Role.Skills[assignment.RequiredCapability](limited, Task{
 		ID: assignment.TaskID, WorkflowID: assignment.ParentTaskID, Step: assignment.Step, Part: assignment.Part,
-		Attempt: assignment.Lease.Attempt, Snapshot: assignment.State, InputSchema: assignment.InputSchema,
+		Attempt: assignment.Lease.Attempt, Snapshot: assignment.State, InputSchema: assignment.InputSchema, Traceparent: assignment.Traceparent,
 		Files: leasedFiles{a.cfg.Files, assignment.Holder()}, Memory: leasedMemory(a.cfg.Memory, assignment.Holder()), Budget: budget,
 	})
 	switch {

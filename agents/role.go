@@ -50,6 +50,8 @@ type Task struct {
 	Snapshot json.RawMessage
 	// InputSchema is set on a re-check, where Step names the step that failed.
 	InputSchema json.RawMessage
+	// Traceparent is the attempt's place in its onboarding's trace, in the form of W3C Trace Context.
+	Traceparent string
 	Files       Files
 	Memory      Memory
 	Budget      *Budget

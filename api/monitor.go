@@ -10,7 +10,6 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humachi"
 
-	"github.com/usher-onboarding/usher/internal/access"
 	"github.com/usher-onboarding/usher/projections"
 )
 
@@ -48,19 +47,9 @@ func (in *getKPIs) window() (projections.KPIWindow, error) {
 	return w, nil
 }
 
-func mayMonitor(ctx context.Context) error {
-	if !access.Of(ctx).May(access.Follow) {
-		return problem(http.StatusForbidden, "Authorization", "this token's role may not read KPIs or metrics")
-	}
-	return nil
-}
-
 func (s *server) monitorRoutes() {
 	route(s, get("/v1/kpis", "get-kpis", "Read the KPIs of a window, with a series for charts"),
 		func(ctx context.Context, in *getKPIs) (*reply[projections.KPIs], error) {
-			if err := mayMonitor(ctx); err != nil {
-				return nil, err
-			}
 			w, err := in.window()
 			if err != nil {
 				return nil, err
@@ -72,10 +61,10 @@ func (s *server) monitorRoutes() {
 	}
 	metrics := get("/metrics", "get-metrics", "Read the metrics, for Prometheus")
 	metrics.Responses = map[string]*huma.Response{"200": rawResponse("The metrics", "text/plain", huma.Schema{Type: huma.TypeString})}
-	route(s, metrics, func(ctx context.Context, _ *struct{}) (*huma.StreamResponse, error) {
+	route(s, metrics, func(context.Context, *struct{}) (*huma.StreamResponse, error) {
 		return &huma.StreamResponse{Body: func(c huma.Context) {
 			r, w := humachi.Unwrap(c)
 			s.Monitor.Metrics.ServeHTTP(w, r)
-		}}, mayMonitor(ctx)
+		}}, nil
 	})
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/usher-onboarding/usher/domain"
 	"github.com/usher-onboarding/usher/domain/message"
 	"github.com/usher-onboarding/usher/eventstore"
+	"github.com/usher-onboarding/usher/internal/traceid"
 )
 
 // lease names one assignment.
@@ -96,7 +97,7 @@ func (s *Service) publish(c domain.Case, ls lease, topic string) error {
 			RequiredCapability: request.Capability,
 			Lease:              message.Lease{Token: s.token(ls.task, ls.attempt, ls.agent), Attempt: ls.attempt, ExpiresAt: task.Lease.Until},
 		},
-		Step: request.Step, Part: request.Part,
+		Step: request.Step, Part: request.Part, Traceparent: traceid.Parent(ls.task, ls.attempt),
 		InputSchema: json.RawMessage(c.Workflow.Rules.Grant(request.StepRequested).InputSchema),
 	}.Encode()
 	if err != nil {

@@ -85,6 +85,21 @@ Resources:
       DatapointsToAlarm: 1
       TreatMissingData: notBreaching
       AlarmActions: [!Ref Alerts]
+  # Usher sends its own alerts, so only CloudWatch can tell that it has stopped.
+  StallAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: For 5 minutes, no replica has published metrics or the views have been a minute behind. See the server's log.
+      Namespace: !Sub "Usher/${Name}"
+      MetricName: projection.lag_seconds
+      Statistic: Minimum
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 60
+      Period: 60
+      EvaluationPeriods: 5
+      TreatMissingData: breaching
+      AlarmActions: [!Ref Alerts]
+      OKActions: [!Ref Alerts]
 
   # Storage. The registry is a view, and can be rebuilt.
   Registry:
@@ -320,6 +335,7 @@ Resources:
             Options: {awslogs-group: !Ref Logs, awslogs-region: !Ref "AWS::Region", awslogs-stream-prefix: server}
           Environment:
             - {Name: USHER_LISTEN, Value: "0.0.0.0:8080"}
+            - {Name: USHER_LOG_FORMAT, Value: json}
             - Name: USHER_DATABASE
               Value: !Sub "postgres://usher@${Database.Endpoint.Address}:5432/usher?sslmode=verify-full&sslrootcert=/etc/ssl/rds.pem"
             - {Name: USHER_FILES, Value: !Sub "s3://${Files}/files"}
@@ -433,6 +449,7 @@ Resources:
                 Options: {awslogs-group: !Ref Logs, awslogs-region: !Ref "AWS::Region", awslogs-stream-prefix: !FindInMap [Roles, !Ref Id, Name]}
               Environment:
                 - {Name: USHER_SERVER, Value: !Sub "http://server.${Name}.internal:8080"}
+                - {Name: USHER_LOG_FORMAT, Value: json}
                 - {Name: USHER_MESSAGES, Value: sqs}
                 - {Name: USHER_SQS_PREFIX, Value: !Ref Name}
                 - {Name: USHER_SQS_LARGE_MESSAGES, Value: !Sub "s3://${LargeMessages}"}

@@ -246,7 +246,7 @@ func useStorage(t *testing.T, moto string, server process) {
 	metrics, err := cloud.NewMetrics(ctx, server.aws, server.env["USHER_METRICS_CLOUDWATCH_NAMESPACE"])
 	require.NoError(t, err)
 	require.NoError(t, metrics.Check(ctx))
-	require.NoError(t, metrics.PutDepths(ctx, map[string]int{"intake": 1}))
+	require.NoError(t, metrics.Put(ctx, cloud.Datum{Metric: cloud.DepthMetric, Role: "intake", Value: 1}))
 
 	table := server.env["USHER_DYNAMODB_TABLE"]
 	registry := dynamodb.Open(cfg, table)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -35,7 +36,8 @@ func agentCommand() *cobra.Command {
 				return errors.New("set USHER_TOKEN to a token from: usher token create NAME --agent-role " + process.Role)
 			}
 			cfg.Agents.Region = cmp.Or(region, cfg.Agents.Region)
-			return app.RunAgent(cmd.Context(), cfg, process, logger(cmd))
+			cfg.Tracing = cfg.Tracing.OrOpenTelemetry(os.Getenv)
+			return app.RunAgent(cmd.Context(), cfg, process, processLogger(cmd, cfg.Log))
 		}),
 	}
 	flags := cmd.Flags()

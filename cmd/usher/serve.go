@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"os"
 
 	"github.com/spf13/cobra"
 
@@ -17,12 +18,15 @@ func serveCommand() *cobra.Command {
 		Example: "  usher serve\n  USHER_ADMIN_TOKEN=secret usher serve --sandbox --data rehearsal",
 		Args:    cobra.NoArgs,
 		RunE: run(func(cmd *cobra.Command, cfg config.Config, _ []string) error {
-			log := logger(cmd)
+			log := processLogger(cmd, cfg.Log)
+			cfg.Tracing = cfg.Tracing.OrOpenTelemetry(os.Getenv)
 			server, err := app.NewServer(cmd.Context(), cfg, log)
 			if err != nil {
 				return err
 			}
-			if server.NewTokenFile != "" {
+			if server.NewTokenFile != "" && cfg.Log.JSON() {
+				log.Warn("the admin token has been made", "file", server.NewTokenFile)
+			} else if server.NewTokenFile != "" {
 				fmt.Fprintf(cmd.ErrOrStderr(), "The admin token has been made, and is in %s\n", server.NewTokenFile)
 			}
 			log.Info("listening", "url", server.URL, "data", cfg.Data, "sandbox", cfg.Sandbox)

@@ -86,6 +86,8 @@ type Assignment struct {
 	Part string `json:"part,omitempty"`
 	// InputSchema is set on a re-check: it is the JSON Schema that the failed step's input must meet.
 	InputSchema json.RawMessage `json:"input_schema,omitzero"`
+	// Traceparent is the attempt's place in its onboarding's trace, in the form of W3C Trace Context.
+	Traceparent string `json:"traceparent,omitempty"`
 }
 
 // Outcome is how an attempt ended.

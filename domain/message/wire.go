@@ -52,6 +52,7 @@ func DecodeAssignment(body []byte) (Assignment, error) {
 		Step:        member[string](doc.root, "step"),
 		Part:        member[string](doc.root, "part"),
 		InputSchema: doc.raw["input_schema"],
+		Traceparent: member[string](doc.root, "traceparent"),
 	}
 	return a, a.verify()
 }

@@ -1,194 +1,149 @@
-// Package alerts tells an operator of the events that need one. It follows the log, so an alert goes out at least
-// once, even if the server stops between the event and the sending.
+// Package alerts tells an operator when something needs one, and when it no longer does. An alert changes its status
+// in the transaction that queues word of it for each sink, so neither a restart nor a new leader loses or repeats one.
 package alerts
 
 import (
 	"context"
-	"errors"
-	"fmt"
+	"database/sql"
+	"encoding/json"
 	"log/slog"
 	"sync"
 	"time"
 
 	"github.com/usher-onboarding/usher/domain"
-	"github.com/usher-onboarding/usher/domain/document"
 	"github.com/usher-onboarding/usher/eventstore"
-	"github.com/usher-onboarding/usher/internal/guard"
+	"github.com/usher-onboarding/usher/internal/metrics"
+	"github.com/usher-onboarding/usher/internal/observe"
 	"github.com/usher-onboarding/usher/internal/sqldb"
 )
 
+// The kinds of alert.
 const (
-	// saveEvery bounds how many quiet records a restart reads again.
-	saveEvery  = 20_000
-	firstPause = 2 * time.Second
-	maxPause   = time.Minute
-	deadLetter = "dead_letter"
+	DeadLetter   = "dead_letter"
+	SLABreached  = "sla_breached"
+	StreamParked = "stream_parked"
+	AgentFailed  = "agent_failed"
+	ScaleOut     = "scale_out"
+	ErrorRate    = "error_rate"
+)
+
+// The statuses of an alert. No sink hears of a pending one, whose rule has yet to be broken for long enough.
+const (
+	pending  = "pending"
+	Firing   = "firing"
+	Resolved = "resolved"
 )
 
 // Alert holds no personal data.
 type Alert struct {
-	// ID is the id of the event, and the same each time the alert is sent.
-	ID           string            `json:"id"`
-	Kind         string            `json:"kind"`
+	// ID is the same when the alert fires and when it resolves.
+	ID     string `json:"id"`
+	Kind   string `json:"kind"`
+	Status string `json:"status"`
+	// Time is when the alert took its status.
 	Time         time.Time         `json:"time"`
 	OnboardingID domain.WorkflowID `json:"onboarding_id,omitempty"`
 	TaskID       domain.TaskID     `json:"task_id,omitempty"`
+	Stage        string            `json:"stage,omitempty"`
+	// Stream is the stream whose later records can resolve the alert.
+	Stream domain.Stream `json:"stream,omitempty"`
+	Role   string        `json:"role,omitempty"`
 	// Text is the member that chat webhooks show.
 	Text string `json:"text"`
 }
 
-// Sink sends one alert somewhere.
-type Sink func(context.Context, Alert) error
-
-// Sinks are the places beside the server's log to which alerts go. Any may be nil.
-type Sinks struct {
-	Webhook, Topic Sink
-	// DeadLetters is given only the alerts of dead letters.
-	DeadLetters Sink
+func (a Alert) json() string {
+	body, _ := json.Marshal(a) // text and a time always encode
+	return string(body)
 }
 
-// Sender sends the alerts of one log.
-type Sender struct {
-	store eventstore.Store
-	db    *sqldb.DB
-	sinks Sinks
-	log   *slog.Logger
-}
-
-// New returns a sender that keeps its checkpoints in db.
-func New(store eventstore.Store, db *sqldb.DB, sinks Sinks, log *slog.Logger) *Sender {
-	if queue := sinks.DeadLetters; queue != nil {
-		sinks.DeadLetters = func(ctx context.Context, a Alert) error {
-			if a.Kind != deadLetter {
-				return nil
-			}
-			return queue(ctx, a)
-		}
+// name tells the alert's row. A rule has one row for each role, so that two replicas cannot both fire it.
+func (a Alert) name() string {
+	if a.Role != "" {
+		return a.Kind + " " + a.Role
 	}
-	return &Sender{store: store, db: db, sinks: sinks, log: log}
+	return a.ID
 }
 
-// reader follows the log for one destination.
-type reader struct {
-	// checkpoints holds its own first, and then any that it moves along.
-	checkpoints []string
-	send        Sink
+func (a Alert) resolved(at time.Time, text string) Alert {
+	a.Status, a.Time, a.Text = Resolved, at, "Resolved: "+text
+	return a
 }
 
-// Run sends alerts, in order, until the context ends. A sink that fails holds up no other.
+// Config is what a Sender needs.
+type Config struct {
+	Store eventstore.Store
+	// DB holds the checkpoint, the open alerts and the outbox.
+	DB    *sqldb.DB
+	Sinks Sinks
+	Rules Rules
+	// Read gives the figures that the rules watch.
+	Read func() metrics.Reading
+	Log  *slog.Logger
+}
+
+// Sender raises, resolves and sends the alerts of one log.
+type Sender struct {
+	Config
+	outlets []outlet
+}
+
+// New returns a sender.
+func New(cfg Config) *Sender {
+	cfg.Rules = cfg.Rules.withDefaults()
+	return &Sender{Config: cfg, outlets: cfg.Sinks.outlets(cfg.Log)}
+}
+
+// Run works until the context ends. A sink that fails holds up no other.
 func (s *Sender) Run(ctx context.Context) {
 	var wg sync.WaitGroup
 	defer wg.Wait()
-	own := reader{[]string{"alerts"}, s.note}
-	for name, sink := range map[string]Sink{"alerts-webhook": s.sinks.Webhook, "alerts-topic": s.sinks.Topic, "alerts-dead-letters": s.sinks.DeadLetters} {
-		if sink == nil {
-			// Its checkpoint keeps up, so that a sink that is set later is not sent all of history.
-			own.checkpoints = append(own.checkpoints, name)
-		} else {
-			wg.Go(func() { s.run(ctx, reader{[]string{name}, sink}) })
-		}
+	for _, o := range s.outlets {
+		wg.Go(func() {
+			observe.Persist(ctx, s.Log.With("sink", o.name), "alerts cannot be sent", func(sent func()) error { return s.deliver(ctx, o, sent) })
+		})
 	}
-	s.run(ctx, own)
-}
-
-func (s *Sender) run(ctx context.Context, r reader) {
-	for backoff := firstPause; ; backoff = min(2*backoff, maxPause) {
-		err := s.follow(ctx, r, func() { backoff = firstPause })
-		if ctx.Err() != nil {
-			return
-		}
-		s.log.Error("alerts cannot be sent, and will be tried again", "error", err)
-		pause := backoff
-		if deferral, ok := errors.AsType[*guard.Deferral](err); ok {
-			pause = time.Until(deferral.Until)
-		}
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
-		}
-	}
-}
-
-func (s *Sender) follow(ctx context.Context, r reader, sent func()) error {
-	after, err := s.resume(ctx, r)
-	if err != nil {
-		return err
-	}
-	unsaved := 0
-	return s.store.Follow(ctx, after, func(records []eventstore.Record) error {
-		for i := range records {
-			alert, raised := alertFor(&records[i])
-			if raised {
-				if err := r.send(ctx, alert); err != nil {
-					return err
-				}
-				sent()
-			}
-			if unsaved++; raised || unsaved >= saveEvery {
-				if err := s.save(ctx, r, records[i].Position); err != nil {
-					return err
-				}
-				unsaved = 0
-			}
-		}
-		return nil
+	wg.Go(func() {
+		observe.Persist(ctx, s.Log, "the alerts' rules cannot be applied", func(progress func()) error { return s.watch(ctx, progress) })
 	})
+	observe.Persist(ctx, s.Log, "the log cannot be followed for alerts", func(progress func()) error { return s.follow(ctx, progress) })
 }
 
-func (s *Sender) resume(ctx context.Context, r reader) (eventstore.Position, error) {
-	saved, err := sqldb.Collect(ctx, s.db.Reader, sqldb.One[eventstore.Position], "SELECT position FROM checkpoints WHERE reader = $1", r.checkpoints[0])
-	if err != nil || len(saved) == 0 {
-		return "", err
+// Firing counts, by kind, the alerts that have fired and have yet to resolve. Any replica may call it.
+func (s *Sender) Firing(ctx context.Context) (map[string]int, error) {
+	counts := map[string]int{DeadLetter: 0, SLABreached: 0, StreamParked: 0, AgentFailed: 0, ScaleOut: 0, ErrorRate: 0}
+	open, err := s.open(ctx)
+	for _, a := range open {
+		if a.Status == Firing {
+			counts[a.Kind]++
+		}
 	}
-	head, err := s.store.Head(ctx)
-	if err != nil || saved[0] <= head {
-		return saved[0], err
-	}
-	// The log has been restored from a backup. Unless that is saved now, the next try would skip what comes meanwhile.
-	return head, s.save(ctx, r, head)
+	return counts, err
 }
 
-func (s *Sender) save(ctx context.Context, r reader, at eventstore.Position) error {
-	for _, name := range r.checkpoints {
-		if _, err := s.db.Writer.ExecContext(ctx, `INSERT INTO checkpoints VALUES ($1, $2)
-			ON CONFLICT (reader) DO UPDATE SET position = excluded.position`, name, at); err != nil {
+func (s *Sender) open(ctx context.Context) ([]Alert, error) {
+	return sqldb.Collect(ctx, s.DB.Reader, func(rows *sql.Rows, a *Alert) error {
+		var body []byte
+		if err := rows.Scan(&body); err != nil {
 			return err
 		}
-	}
-	return nil
+		return json.Unmarshal(body, a)
+	}, "SELECT body FROM alerts ORDER BY name")
 }
 
-var alerting = map[string]bool{
-	domain.TaskDeadLettered{}.EventType(): true, domain.SLABreached{}.EventType(): true,
-	domain.StreamParked{}.EventType(): true, domain.AgentMoved{}.EventType(): true,
+func statement(query string, args ...any) sqldb.Statement {
+	return sqldb.Statement{SQL: query, Args: args}
 }
 
-func alertFor(r *eventstore.Record) (Alert, bool) {
-	if !alerting[r.Type] {
-		return Alert{}, false
+// change returns the statement that takes an alert from one status to the next. It changes no row if another
+// replica has done so. before has no status if the alert is new.
+func change(before, after Alert) sqldb.Statement {
+	switch {
+	case before.Status == "":
+		return statement("INSERT INTO alerts VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING", after.name(), after.ID, after.Status, after.json())
+	case after.Status == Resolved:
+		return statement("DELETE FROM alerts WHERE name = $1 AND id = $2 AND status = $3", before.name(), before.ID, before.Status)
 	}
-	event, _ := r.Event() // the stream of one that cannot be read is parked, with an alert of its own
-	a := Alert{ID: r.ID, Time: r.Time, OnboardingID: r.Workflow}
-	switch _, id := r.Stream.Split(); e := event.(type) {
-	case domain.TaskDeadLettered:
-		if document.IsFault(e.Code) {
-			break
-		}
-		a.TaskID = domain.TaskID(id)
-		a.Kind, a.Text = deadLetter, fmt.Sprintf("Task %s was dead-lettered after %d failed attempts (%s).", id, e.Failures, e.Code)
-	case domain.SLABreached:
-		a.Kind, a.Text = "sla_breached", fmt.Sprintf("Onboarding %s has missed its deadline for stage %s.", id, e.Stage)
-	case domain.StreamParked:
-		a.Kind, a.Text = "stream_parked", fmt.Sprintf("Stream %s is parked at event %d (%s).", e.Stream, e.Version, e.Reason)
-	case domain.AgentMoved:
-		if e.To == domain.Failed && e.Reason != domain.ReplicaLost {
-			a.Kind, a.Text = "agent_failed", fmt.Sprintf("Agent %s has failed its health checks, and its tasks go to others.", id)
-		}
-	}
-	return a, a.Kind != ""
-}
-
-func (s *Sender) note(_ context.Context, a Alert) error {
-	s.log.Warn("alert", "kind", a.Kind, "text", a.Text)
-	return nil
+	return statement("UPDATE alerts SET status = $4, body = $5 WHERE name = $1 AND id = $2 AND status = $3",
+		before.name(), before.ID, before.Status, after.Status, after.json())
 }

@@ -3,6 +3,7 @@ package alerts
 import (
 	"context"
 	"encoding/json"
+	"io"
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
@@ -20,20 +21,25 @@ import (
 	"github.com/usher-onboarding/usher/domain"
 	"github.com/usher-onboarding/usher/eventstore"
 	"github.com/usher-onboarding/usher/eventstore/sqlite"
+	"github.com/usher-onboarding/usher/internal/metrics"
 	"github.com/usher-onboarding/usher/internal/sqldb"
 )
 
-// rig is a log, and a webhook on loopback. The sender runs on a fake clock, which stands still during a request.
+const pagerPath = "/v2/enqueue"
+
+// rig is a log, with a webhook and a pager on loopback. The sender runs on a fake clock, which stands still during a request.
 type rig struct {
 	*testing.T
-	journal *eventstore.Journal
-	db      *sqldb.DB
-	url     string
-	log     strings.Builder
+	journal    *eventstore.Journal
+	db         *sqldb.DB
+	url, pager string
+	log        strings.Builder
 
 	mu           sync.Mutex
 	status       int
 	tried, taken []Alert
+	paged        []string
+	reading      metrics.Reading
 }
 
 func withRig(t *testing.T, test func(*rig)) {
@@ -41,7 +47,7 @@ func withRig(t *testing.T, test func(*rig)) {
 	server := httptest.NewServer(r)
 	server.Config.SetKeepAlivesEnabled(false) // an idle connection would keep the fake clock from moving
 	defer server.Close()
-	r.url = server.URL + "/secret-path"
+	r.url, r.pager = server.URL+"/secret-path", server.URL+pagerPath
 	synctest.Test(t, func(t *testing.T) {
 		r.T = t
 		dir := t.TempDir()
@@ -63,6 +69,12 @@ func withRig(t *testing.T, test func(*rig)) {
 func (r *rig) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	if req.URL.Path == pagerPath {
+		body, _ := io.ReadAll(req.Body)
+		r.paged = append(r.paged, string(body))
+		w.WriteHeader(http.StatusAccepted)
+		return
+	}
 	var a Alert
 	assert.NoError(r, json.NewDecoder(req.Body).Decode(&a))
 	if r.tried = append(r.tried, a); r.status == http.StatusOK {
@@ -90,7 +102,14 @@ func (r *rig) seen() (tried, taken []Alert) {
 func (r *rig) start(webhook string) (stop func()) {
 	sink, err := Webhook(webhook)
 	require.NoError(r, err)
-	sender := New(r.journal, r.db, Sinks{Webhook: sink}, slog.New(slog.NewTextHandler(&r.log, nil)))
+	sender := New(Config{
+		Store: r.journal, DB: r.db, Sinks: Sinks{Webhook: sink, Pager: PagerDuty(r.pager, "sample-key", "https://usher.example")},
+		Log: slog.New(slog.NewTextHandler(&r.log, nil)), Read: func() metrics.Reading {
+			r.mu.Lock()
+			defer r.mu.Unlock()
+			return r.reading
+		},
+	})
 	ctx, cancel := context.WithCancel(r.Context())
 	var wg sync.WaitGroup
 	wg.Go(func() { sender.Run(ctx) })
@@ -103,7 +122,13 @@ func (r *rig) start(webhook string) (stop func()) {
 }
 
 func (r *rig) write(stream domain.Stream, events ...domain.Event) {
-	require.NoError(r, r.journal.Write(r.Context(), stream, domain.Head{}, eventstore.Origin{Time: time.Now(), Workflow: "w1"}, events...))
+	var head domain.Head
+	records, err := r.journal.ReadStream(r.Context(), stream, 0)
+	require.NoError(r, err)
+	if len(records) > 0 {
+		head = records[len(records)-1].Head()
+	}
+	require.NoError(r, r.journal.Write(r.Context(), stream, head, eventstore.Origin{Time: time.Now(), Workflow: "w1"}, events...))
 	synctest.Wait()
 }
 
@@ -145,6 +170,49 @@ func TestWhatRaisesAnAlert(t *testing.T) {
 		}, got)
 		require.Equal(r, domain.WorkflowID("w1"), taken[0].OnboardingID)
 	})
+}
+
+func TestWhatResolvesAnAlertAfterARestart(t *testing.T) {
+	dead, breach := domain.TaskDeadLettered{Code: "timeout", Failures: 4}, domain.SLABreached{Stage: "end"}
+	ended, failed := domain.WorkflowEnded{Status: domain.Cancelled}, domain.AgentMoved{To: domain.Failed}
+	// None of these settles a dead letter of verify, or a breach of end.
+	idle := []domain.Event{
+		domain.StepFailed{Task: "w1.verify"}, domain.StepRequested{Step: "verify", Purpose: domain.PurposeRecheck},
+		domain.StepAccepted{Task: "w1.verify.2.recheck"}, domain.StepRequested{Step: "verify", Purpose: domain.PurposeEscalation},
+		domain.StepRequested{Step: "welcome", Purpose: domain.PurposeWork}, domain.StepWithdrawn{Task: "w1.grant_access.1.overdue"},
+	}
+	for _, c := range []struct {
+		raisedIn, resolvedIn domain.Stream
+		raise                domain.Event
+		idle                 []domain.Event
+		resolve              domain.Event
+		want                 string
+	}{
+		{"task-w1.verify", "workflow-w1", dead, idle, domain.StepRequested{Task: "w1.verify.3", Step: "verify", Purpose: domain.PurposeWork}, "task w1.verify has been superseded by w1.verify.3."},
+		{"task-w1.verify", "workflow-w1", dead, idle, domain.StepAccepted{Task: "w1.verify.5.escalation"}, "a person has dealt with task w1.verify."},
+		{"task-w1.verify", "workflow-w1", dead, idle, ended, "w1 has ended as cancelled."},
+		{"workflow-w1", "workflow-w1", breach, idle, domain.StepWithdrawn{Task: "w1.end.1.overdue"}, "stage end of w1 is over."},
+		{"workflow-w1", "workflow-w1", breach, idle, domain.StepAccepted{Task: "w1.end.1.overdue"}, "a person has dealt with the deadline of w1 for stage end."},
+		{"incident-1", "workflow-w1", domain.StreamParked{Stream: "task-w1.verify"}, nil, idle[0], "stream workflow-w1 has moved on."},
+		{"agent-a", "agent-a", failed, []domain.Event{domain.AgentMoved{To: domain.Draining}}, domain.AgentRegistered{}, "agent a is back."},
+		{"agent-a", "agent-a", failed, nil, domain.AgentMoved{To: domain.Terminated}, "agent a has been retired, and holds no task."},
+	} {
+		withRig(t, func(r *rig) {
+			r.write(c.raisedIn, c.raise)
+			for _, event := range c.idle {
+				r.write(c.resolvedIn, event)
+			}
+			r.start(r.url)()
+			_, taken := r.seen()
+			require.Len(r, taken, 1, c.want)
+			defer r.start(r.url)()
+			r.write(c.resolvedIn, c.resolve, ended)
+			_, taken = r.seen()
+			require.Len(r, taken, 2, c.want)
+			require.Equal(r, []string{Firing, Resolved, taken[0].ID, "Resolved: " + c.want}, []string{taken[0].Status, taken[1].Status, taken[1].ID, taken[1].Text})
+			require.Empty(r, r.paged)
+		})
+	}
 }
 
 func TestARestartNeitherLosesNorRepeats(t *testing.T) {
@@ -197,7 +265,7 @@ func TestANewWebhookIsNotSentHistory(t *testing.T) {
 
 func TestALogRestoredBehindTheCheckpoint(t *testing.T) {
 	withRig(t, func(r *rig) {
-		_, err := r.db.Writer.Exec("INSERT INTO checkpoints VALUES ($1, '0000000000009999')", "alerts-webhook")
+		_, err := r.db.Writer.Exec("INSERT INTO checkpoints VALUES ($1, '0000000000009999')", "alerts")
 		require.NoError(r, err)
 		r.answer(http.StatusBadGateway)
 		defer r.start(r.url)()

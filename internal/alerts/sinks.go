@@ -3,10 +3,8 @@ package alerts
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
 	"net/url"
 
@@ -16,11 +14,7 @@ import (
 // AsJSON returns a sink that hands each alert to send, with its JSON.
 func AsJSON(send func(ctx context.Context, a Alert, body []byte) error) Sink {
 	return func(ctx context.Context, a Alert) error {
-		body, err := json.Marshal(a)
-		if err != nil {
-			return err
-		}
-		return send(ctx, a, body)
+		return send(ctx, a, []byte(a.json()))
 	}
 }
 
@@ -32,33 +26,40 @@ func Webhook(address string) (Sink, error) {
 	if u, err := url.Parse(address); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
 		return nil, errors.New("alerts.webhook_url must start with http:// or https://")
 	}
-	calls := guard.New("alerts", guard.Limits{})
+	calls := guard.New("the alert webhook", guard.Limits{})
 	return AsJSON(func(ctx context.Context, _ Alert, body []byte) error {
-		req, err := http.NewRequestWithContext(ctx, http.MethodPost, address, bytes.NewReader(body))
-		if err != nil {
-			return err
-		}
-		req.Header.Set("Content-Type", "application/json")
-		reply, err := calls.HTTP(req)
-		if err == nil && reply.Status >= http.StatusMultipleChoices {
-			return fmt.Errorf("the webhook answered %d: check alerts.webhook_url", reply.Status)
-		}
-		return err
+		return post(ctx, calls, address, body, "alerts.webhook_url")
 	}), nil
 }
 
-// CheckWebhook connects to a webhook's host, and posts nothing. No error shows the address's path, which is often secret.
-func CheckWebhook(ctx context.Context, address string) error {
+// post sends JSON. No error shows the address or the reply, either of which can hold a secret.
+func post(ctx context.Context, calls *guard.Guard, address string, body []byte, setting string) error {
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, address, bytes.NewReader(body))
+	if err != nil {
+		return fmt.Errorf("check %s", setting)
+	}
+	req.Header.Set("Content-Type", "application/json")
+	reply, err := calls.HTTP(req)
+	if err == nil && reply.Status >= http.StatusMultipleChoices {
+		return fmt.Errorf("the answer was %d: check %s", reply.Status, setting)
+	}
+	return err
+}
+
+// Reach connects to the host of a sink's address, and posts nothing. No error shows the path, which is often secret.
+func Reach(ctx context.Context, address, setting string) error {
 	u, err := url.Parse(address)
 	if err != nil {
-		return errors.New("alerts.webhook_url is not an address")
+		return fmt.Errorf("%s is not an address", setting)
 	}
 	req, err := http.NewRequestWithContext(ctx, http.MethodHead, u.Scheme+"://"+u.Host, nil)
-	if err == nil {
-		_, err = guard.New("alerts", guard.Limits{}).HTTP(req)
+	if err != nil {
+		return fmt.Errorf("%s is not an address", setting)
 	}
-	if failure, unreached := errors.AsType[*net.OpError](err); unreached {
-		return fmt.Errorf("%s cannot be reached: check alerts.webhook_url (%w)", u.Host, failure)
+	// Any answer will do, even a failure's: the host owes nothing to this path.
+	reply, err := guard.New("alerts", guard.Limits{}).HTTP(req)
+	if err != nil && reply.Status == 0 {
+		return fmt.Errorf("%s cannot be reached: check %s (%w)", u.Host, setting, err)
 	}
 	return nil
 }

@@ -67,8 +67,13 @@ func RunAgent(ctx context.Context, cfg config.Config, p AgentProcess, log *slog.
 		}
 		p.HealthURL += "/health"
 	}
+	tracer, err := openTracer(ctx, cfg, "usher-"+p.Role, log)
+	if err != nil {
+		return errors.Join(err, listener.Close())
+	}
+	defer tracer.Close()
 	agent := agents.New(agents.Config{
-		ID: p.ID, Role: role, MaxLoad: cfg.Agents.MaxLoad, HealthURL: p.HealthURL, Region: cfg.Agents.Region, DrainTimeout: cfg.Agents.DrainTimeout,
+		ID: p.ID, Role: tracer.Instrument(role, p.ID), MaxLoad: cfg.Agents.MaxLoad, HealthURL: p.HealthURL, Region: cfg.Agents.Region, DrainTimeout: cfg.Agents.DrainTimeout,
 		Registry: link, Files: link, Memory: link, Publisher: queues, Subscriber: queues, Log: log,
 	})
 	mux := http.NewServeMux()

@@ -14,7 +14,6 @@ import (
 
 	"github.com/usher-onboarding/usher/agents"
 	"github.com/usher-onboarding/usher/eventstore/s3"
-	"github.com/usher-onboarding/usher/internal/alerts"
 	"github.com/usher-onboarding/usher/internal/cloud"
 	"github.com/usher-onboarding/usher/internal/config"
 	"github.com/usher-onboarding/usher/internal/rulebook"
@@ -41,6 +40,7 @@ func Doctor(ctx context.Context, cfg config.Config) []Finding {
 		return err
 	}})
 	checks = append(checks, mailboxChecks(cfg)...)
+	checks = append(checks, monitorChecks(cfg)...)
 	if !cfg.Sandbox {
 		for _, name := range config.Roles {
 			role, err := builtInRole(name, cfg, &cs)
@@ -159,8 +159,5 @@ func awsChecks(cfg config.Config) (checks []agents.Probe) {
 	add("CloudWatch", cfg.Metrics.CloudWatch.Namespace != "", func(ctx context.Context) (checker, error) {
 		return cloud.NewMetrics(ctx, cfg.AWS, cfg.Metrics.CloudWatch.Namespace)
 	})
-	if address := cfg.Alerts.WebhookURL; address != "" {
-		checks = append(checks, agents.Probe{Name: "alert webhook", Run: func(ctx context.Context) error { return alerts.CheckWebhook(ctx, address) }})
-	}
 	return checks
 }

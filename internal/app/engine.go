@@ -15,6 +15,8 @@ import (
 	"github.com/usher-onboarding/usher/domain/message"
 	"github.com/usher-onboarding/usher/internal/config"
 	"github.com/usher-onboarding/usher/internal/leadership"
+	"github.com/usher-onboarding/usher/internal/metrics"
+	"github.com/usher-onboarding/usher/internal/tracing"
 )
 
 // Engine is one replica of the control plane, with the agents that run inside it while it leads.
@@ -31,7 +33,10 @@ type Engine struct {
 	// regionsDown had no queue of reports at the start.
 	regionsDown []string
 	outlets     outlets
-	inside      insiders
+	meter       *metrics.Meter
+	// tracer is nil unless tracing is on.
+	tracer *tracing.Tracer
+	inside insiders
 	// staffed is set while this replica leads and its agents have registered.
 	staffed atomic.Bool
 	log     *slog.Logger
@@ -67,7 +72,13 @@ func NewEngine(ctx context.Context, storage *Storage, cfg config.Config, rules d
 		return nil, err
 	}
 	if e.regionsDown, err = e.messages.openReports(ctx, e.messages.regions); err == nil {
-		e.outlets, err = openOutlets(ctx, cfg, storage, e.messages, log)
+		e.meter, err = metrics.New(ctx, storage.Journal, rolesOf(rules), func() map[string]int { return e.Commands.Backlog() })
+	}
+	if err == nil {
+		e.outlets, err = openOutlets(ctx, cfg, storage, e.messages, e.meter.Read, log)
+	}
+	if err == nil {
+		e.tracer, err = openEngineTracer(ctx, cfg, storage, log)
 	}
 	if err != nil {
 		return nil, errors.Join(err, e.messages.Close())
@@ -94,6 +105,7 @@ func (e *Engine) Run(ctx context.Context) error {
 		return e.Commands.Run(core)
 	})
 	control.Go(func() error { e.Views.Run(core, e.log); return nil })
+	control.Go(func() error { e.meter.Run(core, e.log); return nil })
 	control.Go(func() error { e.messages.awaitRegions(core, e.regionsDown); return nil })
 	var err error
 	select {
@@ -102,5 +114,6 @@ func (e *Engine) Run(ctx context.Context) error {
 	case <-ctx.Done():
 	}
 	stopCore()
+	e.tracer.Close()
 	return errors.Join(control.Wait(), err, e.messages.Close())
 }

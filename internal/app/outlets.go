@@ -4,7 +4,6 @@ import (
 	"context"
 	"log/slog"
 	"sync"
-	"time"
 
 	watermill "github.com/ThreeDotsLabs/watermill/message"
 
@@ -14,21 +13,20 @@ import (
 	"github.com/usher-onboarding/usher/internal/alerts"
 	"github.com/usher-onboarding/usher/internal/cloud"
 	"github.com/usher-onboarding/usher/internal/config"
+	"github.com/usher-onboarding/usher/internal/metrics"
 	"github.com/usher-onboarding/usher/projections"
 	"github.com/usher-onboarding/usher/projections/dynamodb"
 )
 
-const metricsInterval = 30 * time.Second
-
-// outlets are what the leading replica feeds from the log. registry and metrics may be nil.
+// outlets are what the leading replica feeds from the log. registry and cloudWatch may be nil.
 type outlets struct {
-	alerts   *alerts.Sender
-	registry *dynamodb.Registry
-	metrics  *cloud.Metrics
+	alerts     *alerts.Sender
+	registry   *dynamodb.Registry
+	cloudWatch *cloud.Metrics
 }
 
-func openOutlets(ctx context.Context, cfg config.Config, storage *Storage, m messages, log *slog.Logger) (o outlets, err error) {
-	var sinks alerts.Sinks
+func openOutlets(ctx context.Context, cfg config.Config, storage *Storage, m messages, read func() metrics.Reading, log *slog.Logger) (o outlets, err error) {
+	sinks := alerts.Sinks{Pager: alerts.PagerDuty(cfg.Alerts.PagerDuty.URL, cfg.Alerts.PagerDuty.RoutingKey, cfg.PublicURL)}
 	if sinks.Webhook, err = alerts.Webhook(cfg.Alerts.WebhookURL); err != nil {
 		return o, err
 	}
@@ -38,7 +36,7 @@ func openOutlets(ctx context.Context, cfg config.Config, storage *Storage, m mes
 			return o, err
 		}
 		sinks.Topic = alerts.AsJSON(func(ctx context.Context, a alerts.Alert, body []byte) error {
-			return topic.Publish(ctx, "Usher: "+a.Kind, body)
+			return topic.Publish(ctx, "Usher: "+a.Kind+" "+a.Status, body)
 		})
 	}
 	if m.deadLetters != nil {
@@ -46,9 +44,12 @@ func openOutlets(ctx context.Context, cfg config.Config, storage *Storage, m mes
 			return m.deadLetters.Publish(message.DeadLettersTopic, watermill.NewMessage(a.ID, body))
 		})
 	}
-	o.alerts = alerts.New(storage.Journal, storage.Operations, sinks, log)
+	a := cfg.Alerts
+	o.alerts = alerts.New(alerts.Config{Store: storage.Journal, DB: storage.Operations, Sinks: sinks, Read: read, Log: log, Rules: alerts.Rules{
+		Depth: a.QueueDepth.Above, DepthFor: a.QueueDepth.For, ErrorRate: a.ErrorRate.Above, MinErrors: a.ErrorRate.MinErrors, ResolveAfter: a.ResolveAfter,
+	}})
 	if namespace := cfg.Metrics.CloudWatch.Namespace; namespace != "" {
-		if o.metrics, err = cloud.NewMetrics(ctx, cfg.AWS, namespace); err != nil {
+		if o.cloudWatch, err = cloud.NewMetrics(ctx, cfg.AWS, namespace); err != nil {
 			return o, err
 		}
 	}
@@ -99,27 +100,11 @@ func (e *Engine) feedOutlets(ctx context.Context) {
 	if e.outlets.registry != nil {
 		wg.Go(func() { e.outlets.registry.Run(ctx, e.Views, e.log) })
 	}
-	if e.outlets.metrics != nil {
-		wg.Go(func() { e.publishBacklog(ctx) })
+	if e.outlets.cloudWatch != nil {
+		wg.Go(func() { e.publishMetrics(ctx) })
+	}
+	if e.tracer != nil {
+		wg.Go(func() { e.tracer.Follow(ctx, e.Journal, e.Operations) })
 	}
 	e.outlets.alerts.Run(ctx)
-}
-
-func (e *Engine) publishBacklog(ctx context.Context) {
-	// A role stays listed, since it is the zero that scales it back in.
-	depths := map[string]int{}
-	for _, role := range config.Roles {
-		depths[role] = 0
-	}
-	for ok := true; ok; ok = pause(ctx, metricsInterval) {
-		for role := range depths {
-			depths[role] = 0
-		}
-		for role, waiting := range e.Commands.Backlog() {
-			depths[role] = waiting
-		}
-		if err := e.outlets.metrics.PutDepths(ctx, depths); err != nil && ctx.Err() == nil {
-			e.log.Warn("the backlog could not be published", "error", err)
-		}
-	}
 }

@@ -83,7 +83,7 @@ func (e *Engine) newAgents(roles []agents.Role) map[domain.AgentID]*agents.Agent
 		for n := 1; n <= e.cfg.Agents.Instances; n++ {
 			id := fmt.Sprintf("%s-%03d", role.Name, n)
 			crew[domain.AgentID(id)] = agents.New(agents.Config{
-				ID: id, Role: role, MaxLoad: e.cfg.Agents.MaxLoad, Region: e.cfg.Agents.Region, DrainTimeout: e.cfg.Agents.DrainTimeout,
+				ID: id, Role: e.tracer.Instrument(role, id), MaxLoad: e.cfg.Agents.MaxLoad, Region: e.cfg.Agents.Region, DrainTimeout: e.cfg.Agents.DrainTimeout,
 				Registry: e.Commands, Files: e.Commands, Memory: e.Commands, Publisher: e.messages, Subscriber: e.messages, Log: e.log,
 			})
 		}

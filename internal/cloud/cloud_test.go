@@ -139,8 +139,12 @@ func testMetrics(t *testing.T, c cloud.Config, gate *testservice.Gate) {
 	metrics, err := cloud.NewMetrics(ctx, c, "Usher/test")
 	require.NoError(t, err)
 	require.NoError(t, metrics.Check(ctx))
-	require.NoError(t, metrics.PutDepths(ctx, nil))
-	require.NoError(t, metrics.PutDepths(ctx, want))
+	require.NoError(t, metrics.Put(ctx))
+	var depths []cloud.Datum
+	for role, depth := range want {
+		depths = append(depths, cloud.Datum{Metric: cloud.DepthMetric, Role: role, Value: float64(depth)})
+	}
+	require.NoError(t, metrics.Put(ctx, depths...))
 	for role, depth := range want {
 		got, err := cloudwatch.NewFromConfig(load(t, c, "")).GetMetricStatistics(ctx, &cloudwatch.GetMetricStatisticsInput{
 			Namespace: new("Usher/test"), MetricName: new("queue.depth"), Dimensions: []types.Dimension{{Name: new("Role"), Value: &role}},
@@ -153,7 +157,7 @@ func testMetrics(t *testing.T, c cloud.Config, gate *testservice.Gate) {
 	}
 	gate.Shut()
 	assert.ErrorContains(t, metrics.Check(ctx), "can reach AWS")
-	assert.ErrorContains(t, metrics.PutDepths(ctx, want), "can reach AWS")
+	assert.ErrorContains(t, metrics.Put(ctx, depths...), "can reach AWS")
 	_, err = cloud.NewMetrics(ctx, c, "AWS/SQS")
 	assert.ErrorContains(t, err, "do not start with AWS/")
 }

@@ -11,11 +11,27 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/cloudwatch/types"
 )
 
-// The metric of waiting tasks, and its dimension. The alarms in deploy/cloudformation.yaml watch these.
+// The metrics, and their dimensions. The alarms in deploy/cloudformation.yaml watch DepthMetric.
 const (
-	DepthMetric   = "queue.depth"
-	RoleDimension = "Role"
+	DepthMetric     = "queue.depth"
+	DurationMetric  = "agent.task.duration_ms"
+	ErrorRateMetric = "agent.error_rate"
+	LagMetric       = "projection.lag_seconds"
+
+	RoleDimension       = "Role"
+	PercentileDimension = "Percentile"
 )
+
+var units = map[string]types.StandardUnit{
+	DepthMetric: types.StandardUnitCount, DurationMetric: types.StandardUnitMilliseconds,
+	ErrorRateMetric: types.StandardUnitNone, LagMetric: types.StandardUnitSeconds,
+}
+
+// Datum is one value of a metric. A dimension that is empty is left out.
+type Datum struct {
+	Metric, Role, Percentile string
+	Value                    float64
+}
 
 const (
 	maxDataPerCall   = 1000
@@ -42,15 +58,16 @@ func NewMetrics(ctx context.Context, c Config, namespace string) (*Metrics, erro
 	return &Metrics{client: cloudwatch.NewFromConfig(cfg), namespace: namespace}, nil
 }
 
-// PutDepths publishes how many tasks wait for each role. Include the zeros, which scale a role back in.
-func (m *Metrics) PutDepths(ctx context.Context, depths map[string]int) error {
+// Put publishes values as of now. Include a depth of zero, which scales a role back in.
+func (m *Metrics) Put(ctx context.Context, values ...Datum) error {
 	ctx, cancel := context.WithTimeout(ctx, CallTimeout)
 	defer cancel()
 	var data []types.MetricDatum
-	for role, depth := range depths {
+	for _, v := range values {
+		dimensions := []types.Dimension{{Name: new(RoleDimension), Value: &v.Role}, {Name: new(PercentileDimension), Value: &v.Percentile}}
 		data = append(data, types.MetricDatum{
-			MetricName: new(DepthMetric), Value: new(float64(depth)), Unit: types.StandardUnitCount,
-			Dimensions: []types.Dimension{{Name: new(RoleDimension), Value: &role}},
+			MetricName: &v.Metric, Value: &v.Value, Unit: units[v.Metric],
+			Dimensions: slices.DeleteFunc(dimensions, func(d types.Dimension) bool { return *d.Value == "" }),
 		})
 	}
 	for part := range slices.Chunk(data, maxDataPerCall) {

@@ -1,0 +1,54 @@
+package alerts
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"time"
+
+	"github.com/usher-onboarding/usher/internal/guard"
+)
+
+// PagerDutyURL is where the Events API v2 is, for accounts outside the EU's service region.
+const PagerDutyURL = "https://events.pagerduty.com/v2/enqueue"
+
+type pagerEvent struct {
+	RoutingKey string        `json:"routing_key"`
+	Action     string        `json:"event_action"`
+	DedupKey   string        `json:"dedup_key"`
+	Payload    *pagerPayload `json:"payload,omitempty"`
+	Client     string        `json:"client,omitempty"`
+	ClientURL  string        `json:"client_url,omitempty"`
+}
+
+type pagerPayload struct {
+	Summary   string `json:"summary"`
+	Source    string `json:"source"`
+	Severity  string `json:"severity"`
+	Timestamp string `json:"timestamp"`
+	Component string `json:"component"`
+	Class     string `json:"class"`
+}
+
+// PagerDuty returns the sink that triggers and resolves incidents, or nil if the routing key is empty. The address
+// defaults to PagerDutyURL. home is where people reach this service, if that is known.
+func PagerDuty(address, routingKey, home string) Sink {
+	if routingKey == "" {
+		return nil
+	}
+	calls := guard.New("PagerDuty", guard.Limits{})
+	return func(ctx context.Context, a Alert) error {
+		event := pagerEvent{RoutingKey: routingKey, Action: "resolve", DedupKey: a.ID}
+		if a.Status == Firing {
+			event.Action, event.Client, event.ClientURL = "trigger", "Usher", home
+			event.Payload = &pagerPayload{
+				Summary: a.Text, Source: cmp.Or(home, "usher"), Severity: "critical", Timestamp: a.Time.Format(time.RFC3339), Component: a.Role, Class: a.Kind,
+			}
+		}
+		body, err := json.Marshal(event)
+		if err != nil {
+			return err
+		}
+		return post(ctx, calls, cmp.Or(address, PagerDutyURL), body, "alerts.pagerduty")
+	}
+}
