@@ -8,11 +8,15 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/usher-onboarding/usher/internal/observe"
 	"github.com/usher-onboarding/usher/internal/sqldb"
 )
 
-// outboxPoll is how often a sink looks for what an outgoing leader may have queued.
-const outboxPoll = 30 * time.Second
+const (
+	// outboxPoll is how often a sink looks for what an outgoing leader may have queued.
+	outboxPoll    = 30 * time.Second
+	shutdownGrace = 2 * time.Second
+)
 
 // Sink sends one alert somewhere.
 type Sink func(context.Context, Alert) error
@@ -97,10 +101,7 @@ func (s *Sender) deliver(ctx context.Context, o outlet, sent func()) error {
 			err = json.Unmarshal([]byte(body), &a)
 		}
 		if err == nil {
-			err = o.send(ctx, a)
-		}
-		if err == nil {
-			err = s.strike(ctx, o, place, body)
+			err = s.hand(ctx, o, a, place, body)
 		}
 		if err != nil {
 			return err
@@ -109,11 +110,17 @@ func (s *Sender) deliver(ctx context.Context, o outlet, sent func()) error {
 	}
 }
 
-// strike removes a sent alert from the outbox. It outlasts a shutdown by a moment, which would otherwise repeat it.
-func (s *Sender) strike(ctx context.Context, o outlet, place int64, body string) error {
-	const grace = 2 * time.Second
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), grace)
+// hand sends an alert, and removes it from the outbox. It outlasts a shutdown by a moment, which would otherwise repeat it.
+func (s *Sender) hand(term context.Context, o outlet, a Alert, place int64, body string) error {
+	ctx, cancel := context.WithCancel(context.WithoutCancel(term))
 	defer cancel()
+	defer context.AfterFunc(term, func() {
+		observe.Rest(ctx, shutdownGrace)
+		cancel()
+	})()
+	if err := o.send(ctx, a); err != nil {
+		return err
+	}
 	_, err := s.DB.Writer.ExecContext(ctx, "DELETE FROM alert_outbox WHERE sink = $1 AND place = $2 AND body = $3", o.name, place, body)
 	return err
 }
