@@ -1,9 +1,11 @@
 package agents
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"regexp"
 	"runtime/debug"
 	"strings"
@@ -95,6 +97,11 @@ func noResult(assignment message.Assignment, outcome message.Outcome, f message.
 }
 
 func (a *Agent) report(ctx context.Context, assignment message.Assignment, report message.Report) {
+	if a.cfg.Log.Enabled(ctx, slog.LevelDebug) {
+		// The failure's detail stays out, since it can quote a client.
+		a.cfg.Log.Debug("an attempt has ended", "task", assignment.TaskID, "attempt", assignment.Lease.Attempt, "outcome", report.Outcome,
+			"code", cmp.Or(report.Error, &message.Failure{}).Code, "traceparent", assignment.Traceparent)
+	}
 	body, err := report.Encode()
 	if err == nil && !plain(report) {
 		// The control plane would refuse a report that breaks the schema, and the task would wait out its lease.

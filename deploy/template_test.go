@@ -34,7 +34,7 @@ func tokenVariable(role string) string {
 }
 
 // agentVariables are all the settings that an agent is given, beside its connectors'.
-var agentVariables = regexp.MustCompile(`^(USHER_(SERVER|TOKEN|MESSAGES|SQS_.*|AWS_.*)|AWS_.*)$`)
+var agentVariables = regexp.MustCompile(`^(USHER_(SERVER|TOKEN|LOG_FORMAT|MESSAGES|SQS_.*|AWS_.*)|AWS_.*)$`)
 
 type service struct {
 	TaskDefinition string `yaml:"TaskDefinition"`

@@ -74,12 +74,16 @@ func (e *Engine) cloudWatchData(ctx context.Context) (data []cloud.Datum) {
 	return data
 }
 
+func tracingConfig(t config.Tracing) tracing.Config {
+	return tracing.Config{Endpoint: t.Endpoint, Headers: t.Headers, SampleRatio: float64(t.SampleRatio)}
+}
+
 // openTracer returns nil unless tracing is on.
 func openTracer(ctx context.Context, cfg config.Config, service string, log *slog.Logger) (*tracing.Tracer, error) {
 	if cfg.Tracing.Endpoint == "" {
 		return nil, nil
 	}
-	return tracing.New(ctx, tracing.Config(cfg.Tracing), service, log)
+	return tracing.New(ctx, tracingConfig(cfg.Tracing), service, log)
 }
 
 func openEngineTracer(ctx context.Context, cfg config.Config, storage *Storage, log *slog.Logger) (*tracing.Tracer, error) {
@@ -109,7 +113,7 @@ func monitorChecks(cfg config.Config) (checks []agents.Probe) {
 		}})
 	}
 	if t := cfg.Tracing.OrOpenTelemetry(os.Getenv); t.Endpoint != "" {
-		checks = append(checks, agents.Probe{Name: "trace collector", Run: tracing.Config(t).Check})
+		checks = append(checks, agents.Probe{Name: "trace collector", Run: tracingConfig(t).Check})
 	}
 	return checks
 }

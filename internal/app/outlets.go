@@ -46,7 +46,7 @@ func openOutlets(ctx context.Context, cfg config.Config, storage *Storage, m mes
 	}
 	a := cfg.Alerts
 	o.alerts = alerts.New(alerts.Config{Store: storage.Journal, DB: storage.Operations, Sinks: sinks, Read: read, Log: log, Rules: alerts.Rules{
-		Depth: a.QueueDepth.Above, DepthFor: a.QueueDepth.For, ErrorRate: a.ErrorRate.Above, MinErrors: a.ErrorRate.MinErrors, ResolveAfter: a.ResolveAfter,
+		Depth: a.QueueDepth.Above, DepthFor: a.QueueDepth.For, ErrorRate: float64(a.ErrorRate.Above), MinErrors: a.ErrorRate.MinErrors, ResolveAfter: a.ResolveAfter,
 	}})
 	if namespace := cfg.Metrics.CloudWatch.Namespace; namespace != "" {
 		if o.cloudWatch, err = cloud.NewMetrics(ctx, cfg.AWS, namespace); err != nil {

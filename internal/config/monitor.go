@@ -2,7 +2,9 @@ package config
 
 import (
 	"cmp"
+	"errors"
 	"log/slog"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -27,17 +29,33 @@ type Alerts struct {
 		For   time.Duration `yaml:"for"`
 	} `yaml:"queue_depth"`
 	ErrorRate struct {
-		Above     float64 `yaml:"above"`
-		MinErrors int     `yaml:"min_errors"`
+		Above     Share `yaml:"above"`
+		MinErrors int   `yaml:"min_errors"`
 	} `yaml:"error_rate"`
 	ResolveAfter time.Duration `yaml:"resolve_after"`
+}
+
+// Share is a part of a whole. Zero stands for its default, and so cannot be given.
+type Share float64
+
+// UnmarshalText reads 0.05 or 5%.
+func (s *Share) UnmarshalText(text []byte) error {
+	number, percent := strings.CutSuffix(string(text), "%")
+	value, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
+	if percent {
+		value /= 100
+	}
+	if *s = Share(value); err != nil || !(value > 0 && value <= 1) {
+		return errors.New("give a share above 0 and up to 1, such as 0.05 or 5%")
+	}
+	return nil
 }
 
 // Tracing says where spans go.
 type Tracing struct {
 	Endpoint    string            `yaml:"endpoint"`
 	Headers     map[string]string `yaml:"headers"`
-	SampleRatio float64           `yaml:"sample_ratio"`
+	SampleRatio Share             `yaml:"sample_ratio"`
 }
 
 // OrOpenTelemetry takes the endpoint from OpenTelemetry's own variable, if the settings give none.
@@ -71,11 +89,9 @@ func (c *Config) checkMonitor(require requirement) {
 	require(a.PagerDuty.URL == "" || a.PagerDuty.RoutingKey != "", "alerts.pagerduty.url", "needs alerts.pagerduty.routing_key to be set too")
 	require(a.QueueDepth.Above >= 0, "alerts.queue_depth.above", "must not be negative")
 	require(a.QueueDepth.For >= 0, "alerts.queue_depth.for", "must not be negative")
-	require(a.ErrorRate.Above >= 0 && a.ErrorRate.Above < 1, "alerts.error_rate.above", "must be a share below 1, such as 0.05 for 5%%")
 	require(a.ErrorRate.MinErrors >= 0, "alerts.error_rate.min_errors", "must not be negative")
 	require(a.ResolveAfter >= 0, "alerts.resolve_after", "must not be negative")
 	require(c.Tracing.Endpoint == "" || isURL(c.Tracing.Endpoint), "tracing.endpoint", "must start with http:// or https://")
-	require(c.Tracing.SampleRatio >= 0 && c.Tracing.SampleRatio <= 1, "tracing.sample_ratio", "must be a share up to 1, such as 0.1 for 10%%")
 	require(c.Log.Format == "" || c.Log.JSON() || strings.EqualFold(c.Log.Format, "text"), "log.format", "must be text or json")
 	_, known := logLevels[strings.ToLower(c.Log.Level)]
 	require(known, "log.level", "must be debug, info, warn or error")

@@ -140,6 +140,7 @@ func TestFailingConnectorsPutNoClientsTextInLogsSpansMetricsOrAlerts(t *testing.
 	collector.await("onboarding")
 	hook.await("dead_letter", 2)
 	s.process.logged("vectors cannot be made")
+	s.process.logged(`\.welcome","attempt":4,"outcome":"failed"`)
 	assert.Contains(t, heard.String(), number)
 	assert.Contains(t, heard.String(), "RCPT TO:<quokka@")
 	assert.Contains(t, s.send("GET", "/v1/onboardings/"+id+"/events?limit=1000", "").body, "is away", "the sealed history has the replies")
