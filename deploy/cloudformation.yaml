@@ -305,6 +305,9 @@ Resources:
               - {Effect: Allow, Action: ["s3:GetObject", "s3:PutObject"], Resource: [!Sub "${Files.Arn}/files/*", !Sub "${LargeMessages.Arn}/*"]}
               # Without this, S3 answers for a missing object as for a forbidden one.
               - {Effect: Allow, Action: "s3:ListBucket", Resource: [!GetAtt Files.Arn, !GetAtt LargeMessages.Arn]}
+              # Erasure removes every version of a client's files.
+              - {Effect: Allow, Action: "s3:ListBucketVersions", Resource: !GetAtt Files.Arn}
+              - {Effect: Allow, Action: "s3:DeleteObjectVersion", Resource: !Sub "${Files.Arn}/files/*"}
               - {Effect: Allow, Action: ["sns:Publish", "sns:GetTopicAttributes"], Resource: !Ref Alerts}
               - Effect: Allow
                 Action: cloudwatch:PutMetricData

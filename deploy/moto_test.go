@@ -160,6 +160,10 @@ func TestTheStackOnMoto(t *testing.T) {
 	t.Run("EveryCallInTheCodeWasMade", func(t *testing.T) {
 		inCode := callsInCode(t)
 		assert.Contains(t, inCode, "dynamodb:PutItem")
+		// IAM has names of its own for two calls.
+		for i, action := range inCode {
+			inCode[i] = strings.NewReplacer("s3:ListObjectVersions", "s3:ListBucketVersions", "s3:DeleteObject", "s3:DeleteObjectVersion").Replace(action)
+		}
 		assert.Subset(t, server.actions(), inCode)
 	})
 	t.Run("AnAgentCanReachNothingOfAnothers", func(t *testing.T) {
@@ -238,6 +242,7 @@ func useStorage(t *testing.T, moto string, server process) {
 	content, err := files.Get(ctx, "owner", "id")
 	require.NoError(t, err)
 	assert.Equal(t, "sealed", string(content))
+	require.NoError(t, files.Delete(ctx, "owner"))
 
 	topic, err := cloud.NewTopic(ctx, server.aws, server.env["USHER_ALERTS_SNS_TOPIC_ARN"])
 	require.NoError(t, err)

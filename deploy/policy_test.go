@@ -152,6 +152,11 @@ func callOf(req *http.Request, body []byte) call {
 	case "dynamodb":
 		return call{action: "dynamodb:" + operation, resource: arn + "table/" + named.TableName}
 	case "s3":
+		if req.URL.Query().Has("versions") {
+			return call{action: "s3:ListBucketVersions", resource: "arn:aws:s3:::" + strings.Trim(req.URL.Path, "/")}
+		} else if req.Method == http.MethodDelete && req.URL.Query().Has("versionId") {
+			return call{action: "s3:DeleteObjectVersion", resource: "arn:aws:s3:::" + req.URL.Path[1:]}
+		}
 		return call{action: "s3:" + req.URL.Query().Get("x-id"), resource: "arn:aws:s3:::" + req.URL.Path[1:]}
 	case "monitoring":
 		return call{action: "cloudwatch:" + form.Get("Action"), resource: "*", namespace: form.Get("Namespace")}
