@@ -5,6 +5,26 @@ import (
 
 	"github.com/usher-onboarding/usher/api"
 	"github.com/usher-onboarding/usher/internal/config"
+	"github.com/usher-onboarding/usher/internal/evidence"
+	"github.com/usher-onboarding/usher/internal/proof"
 )
 
-func (s *Server) joinProofs(context.Context, config.Config, *api.Config) error { return nil }
+// Notary returns the signer of the stores' log.
+func (s *Stores) Notary() proof.Notary {
+	return proof.Notary{Log: s.Log, Keys: s.Keys, DB: s.Operations}
+}
+
+// Exporter returns a maker of evidence files that needs no server. The storage must be open for change.
+func (s *Storage) Exporter(ctx context.Context) (evidence.Exporter, error) {
+	mode, err := s.settled(ctx, modeSetting)
+	return evidence.Exporter{Journal: s.Journal, Views: s.Views, Notary: s.Notary(), Sandbox: Mode(mode) == Sandbox, Alone: true}, err
+}
+
+func (s *Server) joinProofs(ctx context.Context, cfg config.Config, served *api.Config) error {
+	exporter, err := s.engine.Exporter(ctx)
+	exporter.Alone = false
+	served.Evidence = exporter
+	keeper := &proof.Keeper{Notary: exporter.Notary, Interval: cfg.Audit.Interval(), Folder: cfg.Audit.CheckpointFolder, Log: s.log}
+	s.engine.Duties, s.closers = append(s.engine.Duties, keeper.Run), append(s.closers, keeper.Close)
+	return err
+}

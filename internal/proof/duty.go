@@ -8,40 +8,56 @@ import (
 )
 
 const (
-	// lastWord is how long the signing at the end of a term may hold up a shutdown.
-	lastWord = 5 * time.Second
+	// lastWord is how long the last signing may hold up a shutdown.
+	lastWord = 3 * time.Second
 	// refusalPause follows a refusal, since each one reads the whole log.
 	refusalPause = 10 * time.Minute
 )
 
-// Keep signs at once, at every interval in which the log has grown, and when the context ends. It saves a copy of
-// each checkpoint in the folder, if one is named.
-func (n Notary) Keep(ctx context.Context, interval time.Duration, folder string, log *slog.Logger) {
-	sign := func(ctx context.Context) (refused bool) {
-		signed, err := n.Sign(ctx)
-		if err != nil && !errors.Is(ctx.Err(), context.Canceled) {
-			log.Error("the log cannot be signed", "error", err)
-		} else if err == nil && folder != "" {
-			if err := SaveCopy(folder, signed.Checkpoint); err != nil {
-				log.Error("a checkpoint cannot be copied to audit.checkpoint_folder", "error", err)
-			}
-		}
-		return errors.Is(err, ErrInconsistent)
-	}
-	refused := false
-	for ctx.Err() == nil {
-		wait := interval
-		if refused = sign(ctx); refused {
-			wait = max(interval, refusalPause)
+// Keeper signs a running server's log.
+type Keeper struct {
+	Notary   Notary
+	Interval time.Duration
+	// Folder, if set, gets a copy of each checkpoint.
+	Folder string
+	Log    *slog.Logger
+
+	led, refused bool
+}
+
+// Run signs at once, and then after every interval in which the log has grown, until the context ends.
+func (k *Keeper) Run(ctx context.Context) {
+	for k.led = true; ctx.Err() == nil; {
+		wait := k.Interval
+		if k.sign(ctx); k.refused {
+			wait = max(wait, refusalPause)
 		}
 		select {
 		case <-time.After(wait):
 		case <-ctx.Done():
 		}
 	}
-	if !refused {
-		ending, cancel := context.WithTimeout(context.WithoutCancel(ctx), lastWord)
+}
+
+// Close signs what the server wrote last, if it has ever led. Call it when Run has returned. A failure is only logged,
+// since the next server signs the rest.
+func (k *Keeper) Close() error {
+	if k.led && !k.refused {
+		ctx, cancel := context.WithTimeout(context.Background(), lastWord)
 		defer cancel()
-		sign(ending)
+		k.sign(ctx)
+	}
+	return nil
+}
+
+func (k *Keeper) sign(ctx context.Context) {
+	signed, err := k.Notary.Sign(ctx)
+	k.refused = errors.Is(err, ErrInconsistent)
+	if err != nil && !errors.Is(ctx.Err(), context.Canceled) {
+		k.Log.Error("the log cannot be signed", "error", err)
+	} else if err == nil && k.Folder != "" {
+		if err := SaveCopy(k.Folder, signed.Checkpoint); err != nil {
+			k.Log.Error("a checkpoint cannot be copied to audit.checkpoint_folder", "error", err)
+		}
 	}
 }

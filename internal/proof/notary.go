@@ -25,8 +25,8 @@ type Notary struct {
 }
 
 // ErrInconsistent says that nothing was signed, because the log is not the one that was signed before.
-var ErrInconsistent = errors.New("the log does not match its last checkpoint, so nothing more is signed: usher audit verify names the place. " +
-	"If the log was restored from a backup on purpose, run usher audit checkpoint --start-over")
+var ErrInconsistent = fmt.Errorf("%w: the log does not match its last checkpoint, so nothing more is signed. Run usher audit verify, which names "+
+	"the place. If an older log was restored on purpose, run usher audit checkpoint --start-over", domain.ErrCorrupt)
 
 // ErrUnsigned says that the log has no signing key yet.
 var ErrUnsigned = errors.New("this log has never been signed: start its server, or run usher audit checkpoint")
@@ -41,6 +41,15 @@ func (n Notary) Key(ctx context.Context) (Key, error) {
 	}
 	s, err := newSigner(seed)
 	return s.Key, err
+}
+
+// Last returns the last checkpoint as it is stored.
+func (n Notary) Last(ctx context.Context) ([]byte, error) {
+	last, err := lastRow(ctx, n.DB)
+	if err == nil && last.note == nil {
+		err = ErrUnsigned
+	}
+	return last.note, err
 }
 
 func (n Notary) signer(ctx context.Context) (signer, error) {
@@ -65,7 +74,9 @@ type Signed struct {
 }
 
 // Attest signs any other statement with the checkpoint's key. Its first line must not be the key's name.
-func (s Signed) Attest(text string) ([]byte, error) { return note.Sign(&note.Note{Text: text}, s.signer) }
+func (s Signed) Attest(text string) ([]byte, error) {
+	return note.Sign(&note.Note{Text: text}, s.signer)
+}
 
 // Sign returns a checkpoint that covers all that the log held at the call, and makes one only if the last does not.
 // Its cost follows the number of new records.
