@@ -5,10 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strconv"
 	"strings"
 	"text/tabwriter"
-	"unicode"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -16,6 +15,8 @@ import (
 	"github.com/usher-onboarding/usher/eventstore"
 	"github.com/usher-onboarding/usher/internal/app"
 	"github.com/usher-onboarding/usher/internal/config"
+	"github.com/usher-onboarding/usher/internal/rulebook"
+	"github.com/usher-onboarding/usher/internal/whatif"
 	"github.com/usher-onboarding/usher/projections"
 )
 
@@ -23,31 +24,47 @@ func replayCommand() *cobra.Command {
 	var (
 		all bool
 		at  int
+		// policy is the flag alone. The one in the settings is the server's, and makes no what-if.
+		policy string
 	)
 	cmd := &cobra.Command{
 		Use:   "replay (ID | --all)",
 		Short: "Rebuild an onboarding from the log, and check it",
 		Long: "Rebuild an onboarding from the log, check every hash and checksum, and run the orchestrator again over the recorded " +
-			"results. It calls no agent, writes nothing, and works while the server runs. It exits with 1 on any divergence.",
-		Example: "  usher replay ID\n  usher replay ID --at 7\n  usher replay --all --json",
+			"results. It calls no agent, writes nothing, and works while the server runs. It exits with 1 on any divergence.\n\n" +
+			"With --policy, it reports instead what would have gone differently under that policy. A difference is then a result, and no failure.",
+		Example: "  usher replay ID\n  usher replay ID --at 7\n  usher replay --all --json\n  usher replay --all --policy new.yaml",
 		Args: func(cmd *cobra.Command, args []string) error {
 			switch {
 			case all && len(args) > 0, !all && len(args) != 1:
 				return errors.New("give one onboarding's id, or --all")
 			case cmd.Flags().Changed("at") && (all || at < 1):
 				return errors.New("--at takes the number of one onboarding's event, from 1")
+			case cmd.Flags().Changed("policy") && (policy == "" || at > 0):
+				return errors.New("--policy takes a file, and does not go with --at")
 			}
 			return nil
 		},
 	}
 	asJSON := jsonFlag(cmd)
 	cmd.RunE = run(func(cmd *cobra.Command, cfg config.Config, args []string) (err error) {
+		var other domain.Rulebook
+		if policy != "" {
+			if other, err = rulebook.LoadAll(cfg.Playbook, policy); err != nil {
+				return err
+			}
+		}
 		storage, err := app.OpenStorage(cmd.Context(), cfg, app.Read)
 		if err != nil {
 			return err
 		}
 		defer func() { err = errors.Join(err, storage.Close()) }()
-		if all {
+		switch {
+		case policy != "" && all:
+			return whatIf(cmd, whatif.New(storage.Journal, other, time.Now()), nil, *asJSON)
+		case policy != "":
+			return whatIf(cmd, whatif.New(storage.Journal, other, time.Now()), new(domain.WorkflowID(args[0])), *asJSON)
+		case all:
 			return replayAll(cmd, storage.Journal, *asJSON)
 		}
 		return replayOne(cmd, storage.Journal, domain.WorkflowID(args[0]), at, *asJSON)
@@ -55,6 +72,7 @@ func replayCommand() *cobra.Command {
 	storageFlags(cmd)
 	cmd.Flags().BoolVar(&all, "all", false, "replay every onboarding, and check every record")
 	cmd.Flags().IntVar(&at, "at", 0, "stop after this event, and print the state there")
+	cmd.Flags().StringVar(&policy, "policy", "", "a policy in YAML, laid over the built-in one, under which to try the history")
 	return cmd
 }
 
@@ -81,6 +99,9 @@ func replayOne(cmd *cobra.Command, journal *eventstore.Journal, id domain.Workfl
 			fmt.Fprintf(out, "\n%s\n", state)
 		}
 		fmt.Fprintf(out, "\n%s: %d events, %d checksums and %d decisions agree\n", result.Status, result.Events, result.Checksums, result.Decisions)
+		if result.Erased {
+			fmt.Fprintf(out, "The client has been erased, so these checks cannot run: %s.\n", strings.Join(result.NotChecked, ", "))
+		}
 	}
 	if result.Divergence != nil {
 		return errors.New("replay diverges at " + result.Divergence.Message)
@@ -103,11 +124,8 @@ func printEvent(w io.Writer, n int, e projections.Event, decision *projections.A
 	if about.Task != "" {
 		task = about.Task
 	}
-	if strings.ContainsFunc(reason, func(r rune) bool { return !unicode.IsPrint(r) }) {
-		reason = strconv.Quote(reason) // a person's words must not steer the terminal
-	}
 	_, step, _ := strings.Cut(task, ".")
-	fmt.Fprintf(w, "%3d\t%s\t%s\t%s\t%s\t%s\n", n, e.Time.Format("2006-01-02 15:04:05.000"), e.Type, step, actor, reason)
+	fmt.Fprintf(w, "%3d\t%s\t%s\t%s\t%s\t%s\n", n, e.Time.Format("2006-01-02 15:04:05.000"), e.Type, step, actor, printable(reason))
 }
 
 func replayAll(cmd *cobra.Command, journal *eventstore.Journal, asJSON bool) error {

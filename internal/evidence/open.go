@@ -110,3 +110,13 @@ func unwrap(members []member) []member {
 	}
 	return members
 }
+
+// Is reports whether a file looks like an evidence file. It checks nothing.
+func Is(name string) bool {
+	members, closer, err := openMembers(name)
+	if err != nil {
+		return false
+	}
+	defer closer.Close()
+	return slices.ContainsFunc(members, func(m member) bool { return m.path == signaturePath })
+}
