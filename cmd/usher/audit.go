@@ -24,7 +24,7 @@ func auditCommand() *cobra.Command {
 
 // withNotary lends the log's signer to a command.
 func withNotary(cmd *cobra.Command, cfg config.Config, access app.Access, work func(proof.Notary) error) error {
-	stores, err := app.OpenStores(cmd.Context(), cfg, access)
+	stores, err := app.OpenSigned(cmd.Context(), cfg, access)
 	if err != nil {
 		return err
 	}

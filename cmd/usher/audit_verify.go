@@ -61,11 +61,13 @@ func auditVerifyCommand() *cobra.Command {
 
 func verifyLog(cmd *cobra.Command, cfg config.Config, keyText string, paths []string, asJSON bool) (err error) {
 	var opts proof.Verification
+	open := app.OpenSigned
 	if keyText != "" {
 		key, err := proof.ReadKey(keyText)
-		if opts.Key = &key; err != nil {
+		if err != nil {
 			return err
 		}
+		opts.Key, open = &key, app.OpenStores // which needs no master key
 	}
 	if opts.Copies, err = proof.ReadCopies(paths...); err != nil {
 		return err
@@ -77,13 +79,14 @@ func verifyLog(cmd *cobra.Command, cfg config.Config, keyText string, paths []st
 			return err
 		}
 	}
-	bar := newProgress(cmd, "events", -1)
-	opts.Progress = bar.set
-	var v proof.Verdict
-	err = withNotary(cmd, cfg, app.Read, func(notary proof.Notary) (err error) {
-		v, err = notary.Verify(cmd.Context(), opts)
+	stores, err := open(cmd.Context(), cfg, app.Read)
+	if err != nil {
 		return err
-	})
+	}
+	defer func() { err = errors.Join(err, stores.Close()) }()
+	bar := newProgress(cmd, "events", 2) // set gives the true total
+	opts.Progress = bar.set
+	v, err := stores.Notary().Verify(cmd.Context(), opts)
 	if bar.clear(); err != nil {
 		return err
 	}
@@ -135,7 +138,7 @@ func printEvidenceVerdict(w io.Writer, v evidence.Verdict) {
 	if printFindings(w, v.Findings); !v.OK {
 		return
 	}
-	fmt.Fprintf(w, "The evidence holds. Onboarding %s: %s.\nExported by %s at %s.\n", v.Onboarding, printable(string(v.Status)), printable(v.ExportedBy), v.ExportedAt.Format(time.RFC3339))
+	fmt.Fprintf(w, "The evidence holds. Onboarding %s: %s.\nExported by %s at %s.\n", v.Onboarding, quoteOdd(string(v.Status)), quoteOdd(v.ExportedBy), v.ExportedAt.Format(time.RFC3339))
 	fmt.Fprintf(w, "Proved to be in the signed log: %s of %s. Replayed: %s and %s. Files: %d.\n",
 		count(v.Events, "event"), count(v.Workflows, "workflow"), count(v.Decisions, "decision"), count(v.Checksums, "checksum"), v.Files)
 	if v.Sandbox {
@@ -151,7 +154,7 @@ func printEvidenceVerdict(w io.Writer, v evidence.Verdict) {
 
 func printFindings(w io.Writer, findings proof.Findings) {
 	for _, f := range findings.List {
-		fmt.Fprintf(w, "%s: %s\n", f.Code, printable(f.Message))
+		fmt.Fprintf(w, "%s: %s\n", f.Code, quoteOdd(f.Message))
 	}
 	if more := findings.Count - len(findings.List); more > 0 {
 		fmt.Fprintf(w, "and %d more\n", more)
@@ -165,8 +168,8 @@ func failed(what string, findings proof.Findings) error {
 	return fmt.Errorf("%s fails its check, with %s", what, count(findings.Count, "finding"))
 }
 
-// printable keeps a person's words, and a damaged record's, from steering the terminal.
-func printable(text string) string {
+// quoteOdd keeps a person's words, and a damaged record's, from steering the terminal.
+func quoteOdd(text string) string {
 	if strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsPrint(r) || r == unicode.ReplacementChar }) {
 		return strconv.Quote(text)
 	}

@@ -125,7 +125,7 @@ func printEvent(w io.Writer, n int, e projections.Event, decision *projections.A
 		task = about.Task
 	}
 	_, step, _ := strings.Cut(task, ".")
-	fmt.Fprintf(w, "%3d\t%s\t%s\t%s\t%s\t%s\n", n, e.Time.Format("2006-01-02 15:04:05.000"), e.Type, step, actor, printable(reason))
+	fmt.Fprintf(w, "%3d\t%s\t%s\t%s\t%s\t%s\n", n, e.Time.Format("2006-01-02 15:04:05.000"), e.Type, step, actor, quoteOdd(reason))
 }
 
 func replayAll(cmd *cobra.Command, journal *eventstore.Journal, asJSON bool) error {

@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"errors"
 
 	"github.com/usher-onboarding/usher/api"
 	"github.com/usher-onboarding/usher/internal/config"
@@ -9,9 +10,21 @@ import (
 	"github.com/usher-onboarding/usher/internal/proof"
 )
 
-// Notary returns the signer of the stores' log.
+// Notary returns the signer of the stores' log. Without their keys, it can only verify against a given public key.
 func (s *Stores) Notary() proof.Notary {
 	return proof.Notary{Log: s.Log, Keys: s.Keys, DB: s.Operations}
+}
+
+// OpenSigned opens the stores with their keys, and without the views.
+func OpenSigned(ctx context.Context, cfg config.Config, access Access) (*Stores, error) {
+	s, err := OpenStores(ctx, cfg, access)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := s.openJournal(ctx, cfg, access); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
 }
 
 // Exporter returns a maker of evidence files that needs no server. The storage must be open for change.

@@ -14,6 +14,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/usher-onboarding/usher/domain"
+	"github.com/usher-onboarding/usher/domain/message"
 	"github.com/usher-onboarding/usher/domain/onboarding"
 	"github.com/usher-onboarding/usher/internal/proof"
 )
@@ -87,6 +88,8 @@ type result struct {
 	domain.Facts
 	Assessments []assessment
 	Sanctions   *onboarding.Screening
+	// Bare are the checks of which nothing but the outcome is known.
+	Bare []message.Check
 }
 
 type assessment struct {
@@ -207,7 +210,7 @@ func (r *report) addEvent(n int, e event, w workflow, partName string, asked []s
 		if f.By != "" {
 			if made.What = words(act); e.Type == (domain.TaskDecided{}).EventType() {
 				made.What = words(f.Decision)
-			} else if line.Codes != "" {
+			} else if !strings.Contains(made.What, line.Codes) {
 				made.What += ": " + line.Codes
 			}
 			r.Decisions = append(r.Decisions, made)
@@ -221,17 +224,35 @@ func isApproval(rules *domain.Rules, skipped domain.StepSkipped) bool {
 		slices.ContainsFunc(rules.Playbook.Steps, func(s domain.Step) bool { return s.Name == skipped.Step && s.Approval != "" })
 }
 
-func (r *report) addResult(line row, e event, clear domain.Facts) {
+func (r *report) addResult(line row, e event, reported domain.Facts) {
 	findings := findingsOf(e)
-	found := result{row: line, Facts: clear, Sanctions: findings.Sanctions}
+	found := result{row: line, Facts: reported, Sanctions: findings.Sanctions}
 	for _, a := range []assessment{{"The company", findings.Business}, {"Identity", findings.Identity}} {
 		if a.Assessment != nil {
 			found.Assessments = append(found.Assessments, a)
 		}
 	}
-	if len(clear.Checks)+len(clear.Scores)+len(clear.Flags)+len(found.Assessments) > 0 {
+	for _, check := range reported.Checks {
+		explains := func(a assessment) bool {
+			return slices.ContainsFunc(a.Checks, func(f onboarding.Finding) bool { return f.Name == check.Name })
+		}
+		if !slices.ContainsFunc(found.Assessments, explains) && (found.Sanctions == nil || !strings.HasPrefix(check.Name, onboarding.CheckSanctions)) {
+			found.Bare = append(found.Bare, message.Check{Name: checkName(check.Name), Outcome: check.Outcome})
+		}
+	}
+	if len(reported.Checks)+len(reported.Scores)+len(reported.Flags)+len(found.Assessments) > 0 {
 		r.Results = append(r.Results, found)
 	}
+}
+
+// checkName keeps "sanctions: confirmed" from being read as its opposite.
+func checkName(name string) string {
+	if version, isList := strings.CutPrefix(name, onboarding.CheckSanctionsList); isList {
+		return "searched the sanctions list " + version
+	} else if name == onboarding.CheckSanctions {
+		return "no open sanctions hit"
+	}
+	return words(name)
 }
 
 var kindNames = map[fileKind]string{
