@@ -101,6 +101,7 @@ func New(cfg Config) http.Handler {
 	s.evidenceRoutes()
 	s.subscriptionRoutes()
 	s.monitorRoutes()
+	s.portalRoutes()
 	s.signInRoutes()
 	s.consoleRoutes()
 	router.Get("/openapi.json", serveJSON(s.document()))

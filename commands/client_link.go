@@ -136,6 +136,9 @@ func (s *Service) AnswerAsClient(ctx context.Context, cmd AnswerAsClient) error 
 		for _, id := range known {
 			delete(added.Attachments, id)
 		}
+		for id, file := range added.Attachments {
+			added.Attachments[id] = onboarding.Attachment{Name: file.Name, FromClient: true}
+		}
 		// A file that they had sent before is still their answer to whoever is waiting.
 		if len(added.Attachments)+len(added.ClientAnswers) == 0 && (len(cmd.Documents) == 0 || c.Workflow.PausedAt.IsZero()) {
 			return a, nil

@@ -29,6 +29,7 @@ type agent struct {
 	from      *mail.Address
 	server    *server
 	product   string
+	publicURL string
 	library   letters.Library
 	languages map[string]string
 	topics    []Topic
@@ -46,7 +47,7 @@ func New(config Config) (agents.Role, error) {
 }
 
 func newAgent(config Config) (a *agent, err error) {
-	a = &agent{product: letters.OneLine(config.Product), languages: map[string]string{}, now: time.Now}
+	a = &agent{product: letters.OneLine(config.Product), publicURL: config.PublicURL, languages: map[string]string{}, now: time.Now}
 	if a.server, err = newServer(config.SMTP); err != nil {
 		return nil, err
 	}

@@ -19,6 +19,8 @@ type Config struct {
 	Languages map[string]string `yaml:"languages"`
 	Topics    []Topic           `yaml:"topics"`
 	Kickoff   Kickoff           `yaml:"kickoff"`
+	// PublicURL is where a client's browser reaches the service. Without it, a request for information carries no link.
+	PublicURL string `yaml:"-"`
 }
 
 // SMTP is a mail server. It is configured when its Host is set.

@@ -62,7 +62,7 @@ func (o outgoing) name() string {
 func (j *job) sent(w written) {
 	if w.record != nil {
 		*w.record = &onboarding.Mail{
-			To: w.to.Address, Subject: w.Subject, MessageID: w.msg.GetMessageID(), Text: w.Text, Topics: w.topics,
+			To: w.to.Address, Subject: w.Subject, MessageID: w.msg.GetMessageID(), Text: w.recorded(), Topics: w.topics,
 			ByHand: j.server == nil, Sandbox: j.sandbox(),
 		}
 	}

@@ -41,7 +41,7 @@ type Needs struct {
 	Files   []ReceivedFile
 }
 
-// ReceivedFile is a file that the client has sent.
+// ReceivedFile is a file that the client has sent from their page.
 type ReceivedFile struct {
 	Name       string
 	Unreadable bool
@@ -71,7 +71,9 @@ func NeedsOf(c domain.Case) Needs {
 		}
 	}
 	for _, id := range AttachmentsOf(c.State) {
-		needs.Files = append(needs.Files, ReceivedFile{Name: state.Attachments[id].Name, Unreadable: read[id].Error != ""})
+		if file := state.Attachments[id]; file.FromClient {
+			needs.Files = append(needs.Files, ReceivedFile{Name: file.Name, Unreadable: read[id].Error != ""})
+		}
 	}
 	slices.SortStableFunc(needs.Files, func(a, b ReceivedFile) int { return strings.Compare(a.Name, b.Name) })
 	return needs

@@ -16,6 +16,8 @@ const MaxAttachments = 50
 // Attachment is a file that belongs to an onboarding.
 type Attachment struct {
 	Name string `json:"name"`
+	// FromClient says that it came from the client's own page, which shows no other file: staff may have attached it.
+	FromClient bool `json:"from_client,omitzero"`
 }
 
 // Documents is what the document pipeline found in the attachments.

@@ -84,7 +84,7 @@ func (a authenticator) signIn(cfg config.Config) (api.SignIn, error) {
 
 // LoginLink returns a one-time link that signs a token's holder in to the console. An empty name is the admin's.
 func (s *Server) LoginLink(ctx context.Context, name string) (string, error) {
-	return s.engine.LoginLink(ctx, cmp.Or(s.engine.cfg.PublicURL, browsable(s.listener.Addr().String())), name)
+	return s.engine.LoginLink(ctx, s.publicURL(), name)
 }
 
 // LoginLink returns a one-time link to the console of the server at base. An empty name is the admin's.

@@ -5,6 +5,12 @@ import "time"
 // Data is what a template may say. Only Question and a topic's Text can span lines.
 type Data struct {
 	Product, Company, Contact, Email, Question string
+	// Missing names the documents that a request for information asks for, and Reminder says that it has gone out before.
+	Missing  []string
+	Reminder bool
+	// Link is the client's page, if the service has a public address.
+	Link      string
+	LinkUntil time.Time
 	// Workspace is set only if it is active.
 	Workspace *Workspace
 	// Accounts holds only the active ones, and each user once.
@@ -48,6 +54,7 @@ func Sample() Data {
 	start := time.Date(2030, 1, 7, 10, 0, 0, 0, time.UTC)
 	return Data{
 		Company: "Sample Ltd", Contact: "Sample Contact", Email: "contact@sample.example", Question: "Who owns the company?",
+		Missing: []string{"The certificate of incorporation"}, Link: "https://onboarding.vendor.example/client/sample", LinkUntil: start,
 		Workspace: &Workspace{URL: "https://app.vendor.example/sample"}, Accounts: []Account{{UserName: "contact@sample.example"}},
 		SignIn: []string{signIn}, Values: map[string]map[string]string{"product": {"sign_in_url": signIn}},
 		Topics: []Topic{{Title: "Sample topic", Text: "The answer to what the client asked.", Link: "https://vendor.example/help"}},

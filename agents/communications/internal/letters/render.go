@@ -56,7 +56,7 @@ func (s *Set) Render(name string, d Data) (Letter, error) {
 
 // links returns the web addresses that come from the team or its systems. One in a client's text stays text.
 func (d Data) links() []string {
-	links := slices.Clone(d.SignIn)
+	links := append(slices.Clone(d.SignIn), d.Link)
 	if d.Workspace != nil {
 		links = append(links, d.Workspace.URL)
 	}
