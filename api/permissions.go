@@ -50,6 +50,9 @@ var permissions = map[string]access.Permission{
 	"GET /v1/clients/{id}":                             access.Read,
 	"GET /v1/clients/{id}/interactions":                access.Read,
 	"GET /v1/clients/{id}/search":                      access.Read,
+	"GET /v1/clients/{id}/erasure":                     access.Read,
+	"GET /v1/documents/{id}/erasure":                   access.Read,
+	"GET /v1/inbox/{id}/erasure":                       access.Read,
 	"GET /v1/dead-letters":                             access.Read,
 	"GET /v1/dead-letters/{id}":                        access.Read,
 
@@ -69,6 +72,16 @@ var permissions = map[string]access.Permission{
 	"GET /v1/reviews/{id}/draft":    access.Decide,
 
 	"GET /v1/audit": access.Audit,
+
+	"POST /v1/clients/{id}/erase":     access.Administer,
+	"POST /v1/clients/{id}/hold":      access.Administer,
+	"POST /v1/clients/{id}/release":   access.Administer,
+	"POST /v1/documents/{id}/erase":   access.Administer,
+	"POST /v1/documents/{id}/hold":    access.Administer,
+	"POST /v1/documents/{id}/release": access.Administer,
+	"POST /v1/inbox/{id}/erase":       access.Administer,
+	"POST /v1/inbox/{id}/hold":        access.Administer,
+	"POST /v1/inbox/{id}/release":     access.Administer,
 
 	"POST /v1/agents":                  access.Work,
 	"POST /v1/agents/{id}/next":        access.Work,

@@ -42,7 +42,7 @@ func Load(playbookPath, policyPath string) (*domain.Rules, error) {
 		faults := slices.Concat(playbook.Check(), checkGuarantees(playbook), checkConditions(playbook), checkSchemas(playbook))
 		playbookProblems = append(playbookProblems, locate(playbookSource, faults)...)
 		if policyErr == nil {
-			policyProblems = append(policyProblems, locate(policySource, append(policy.Check(playbook), checkDocumentRules(policy)...))...)
+			policyProblems = append(policyProblems, locate(policySource, slices.Concat(policy.Check(playbook), checkDocumentRules(policy), checkSecondApprover(policy)))...)
 		}
 	}
 	// The problems already found explain a failure to read, and do it better.
