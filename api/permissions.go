@@ -12,9 +12,9 @@ import (
 	"github.com/usher-onboarding/usher/projections"
 )
 
-// open lists the routes that take no token. All but the first three check a secret of their own, or are meant for anyone.
+// open lists the routes that take no token. Each is meant for anyone, or checks a secret of its own.
 var open = []string{
-	"GET /health", "GET /ready", "GET /openapi.json", "POST " + hooksPath + "{name}",
+	"GET /", "GET /health", "GET /ready", "GET /openapi.json", "POST " + hooksPath + "{name}",
 	"GET /apply", "POST /apply", "GET /apply/sent", "GET /client/{link}", "POST /client/{link}",
 }
 
@@ -50,9 +50,6 @@ var permissions = map[string]access.Permission{
 	"GET /v1/clients/{id}":                             access.Read,
 	"GET /v1/clients/{id}/interactions":                access.Read,
 	"GET /v1/clients/{id}/search":                      access.Read,
-	"GET /v1/clients/{id}/erasure":                     access.Read,
-	"GET /v1/documents/{id}/erasure":                   access.Read,
-	"GET /v1/inbox/{id}/erasure":                       access.Read,
 	"GET /v1/dead-letters":                             access.Read,
 	"GET /v1/dead-letters/{id}":                        access.Read,
 
@@ -71,8 +68,13 @@ var permissions = map[string]access.Permission{
 	"GET /v1/onboardings/{id}/link": access.Decide,
 	"GET /v1/reviews/{id}/draft":    access.Decide,
 
-	"GET /v1/audit": access.Audit,
+	"GET /v1/audit":                     access.Audit,
+	"GET /v1/audit/export":              access.Audit,
+	"GET /v1/onboardings/{id}/evidence": access.Audit,
 
+	"GET /v1/clients/{id}/erasure":    access.Administer,
+	"GET /v1/documents/{id}/erasure":  access.Administer,
+	"GET /v1/inbox/{id}/erasure":      access.Administer,
 	"POST /v1/clients/{id}/erase":     access.Administer,
 	"POST /v1/clients/{id}/hold":      access.Administer,
 	"POST /v1/clients/{id}/release":   access.Administer,

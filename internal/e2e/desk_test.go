@@ -131,7 +131,7 @@ func shareTheDesk(t *testing.T, s, other *server) {
 
 func TestSanctionsAndPaymentCasesTakeTwoApprovers(t *testing.T) {
 	t.Parallel()
-	assert.Contains(t, usher(t, t.TempDir(), nil, "check", "--policy", write(t, t.TempDir(), "p.yaml", "second_approver: [sanction_hit]")).stderr, "sanctions_hit")
+	assert.Contains(t, usher(t, t.TempDir(), nil, "check", "--policy", write(t, t.TempDir(), "p.yaml", "second_approver: [sanction_hit]")).stdout, "sanctions_hit")
 	s := serve(t, policy("second_approver: [sanctions_hit, payment_data]"))
 	ada, bo := s.as(s.newToken("Ada", "--role", "reviewer")), s.as(s.newToken("Bo", "--role", "reviewer"))
 	twin := s.awaitStatus(s.apply(application(active)), "completed")

@@ -21,14 +21,13 @@ var routesByRoles = map[string][]string{
 	},
 	"admin reviewer submitter auditor": {
 		"GET /v1/onboardings", "GET /v1/onboardings/{id}", "GET /v1/documents", "GET /v1/documents/{id}", "GET /v1/events", "GET /v1/agents",
-		"GET /v1/parked", "GET /v1/kpis", "GET /metrics",
+		"GET /v1/parked", "GET /v1/kpis", "GET /metrics", "GET /v1/audit/checkpoint", "GET /v1/audit/key",
 	},
 	"admin reviewer auditor": {
 		"GET /v1/onboardings/{id}/events", "GET /v1/onboardings/{id}/registry-replies/{file}", "GET /v1/documents/{id}/events", "GET /v1/documents/{id}/file",
 		"GET /v1/reviews", "GET /v1/desk", "GET /v1/reviewers", "GET /v1/inbox/{id}", "GET /v1/inbox/{id}/file", "GET /v1/dead-letters", "GET /v1/dead-letters/{id}",
 		"GET /v1/clients", "GET /v1/clients/{id}", "GET /v1/clients/{id}/interactions", "GET /v1/clients/{id}/search",
-		"GET /v1/clients/{id}/erasure", "GET /v1/documents/{id}/erasure", "GET /v1/inbox/{id}/erasure",
-		"GET /v1/audit",
+		"GET /v1/audit", "GET /v1/audit/export", "GET /v1/onboardings/{id}/evidence",
 	},
 	"admin reviewer": {
 		"POST /v1/reviews/{id}/decision", "POST /v1/reviews/{id}/claim", "POST /v1/reviews/{id}/assign", "POST /v1/reviews/{id}/release", "GET /v1/reviews/{id}/draft",
@@ -41,6 +40,7 @@ var routesByRoles = map[string][]string{
 		"GET /v1/schemas/assignment.json", "GET /v1/schemas/report.json", "GET /sandbox/endpoints",
 	},
 	"admin": {
+		"GET /v1/clients/{id}/erasure", "GET /v1/documents/{id}/erasure", "GET /v1/inbox/{id}/erasure",
 		"POST /v1/clients/{id}/erase", "POST /v1/clients/{id}/hold", "POST /v1/clients/{id}/release",
 		"POST /v1/documents/{id}/erase", "POST /v1/documents/{id}/hold", "POST /v1/documents/{id}/release",
 		"POST /v1/inbox/{id}/erase", "POST /v1/inbox/{id}/hold", "POST /v1/inbox/{id}/release",
@@ -51,7 +51,7 @@ var routesByRoles = map[string][]string{
 func TestEveryRouteWithEveryRoleAndWithNone(t *testing.T) {
 	t.Parallel()
 	s := serve(t, set("USHER_PORTAL_FORM=true"), func(s *server) {
-		set("USHER_CONFIG=" + write(t, s.dir, "usher.yaml", "intake: {webhooks: {some-id: {secret: a-secret-of-the-webhook}}}"))(s)
+		set("USHER_CONFIG=" + write(t, s.dir, "usher.yaml", `intake: {webhooks: {some-id: {secret: a-secret-of-the-webhook, fields: {company.name: "{a}", contact.email: "{b}"}}}}`))(s)
 	})
 	tokens := map[string]string{"none": "", "wrong": "usher_WRONG", "agent": s.agentToken("billing")}
 	for _, role := range []string{"admin", "reviewer", "submitter", "auditor"} {
@@ -92,15 +92,14 @@ func TestASubmitterFollowsStatusesAndReadsNothingPersonal(t *testing.T) {
 	const personal = "Quillfeather"
 	s := serve(t)
 	crm := s.as(s.newToken("crm", "--role", "submitter"))
-	s.fault("workspace", `{"status": 403}`)
+	s.fault("workspace", `{"status": 500}`)
 	id := crm.sendForm("/v1/onboardings", "application", strings.ReplaceAll(application(dissolved), "Sample ", personal+" "),
 		personal+".html", invoicePage("120.00", personal)).accepted()
 	s.awaitReview(id, "low_confidence")
-	s.awaitReview(id, "permanent_error")
+	s.until(id, "an error", func(o onboarding) bool { return o.step("create_workspace").Error != "" })
 	o := crm.onboarding(id)
 	assert.Equal(t, "needs_review", o.Status)
 	assert.Equal(t, "completed", o.step("verify").Status)
-	assert.NotEmpty(t, s.onboarding(id).step("create_workspace").Error)
 	assert.Empty(t, o.step("create_workspace").Error, "another system's words may quote the client")
 	assert.JSONEq(t, "{}", string(o.State))
 

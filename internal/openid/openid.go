@@ -120,7 +120,7 @@ func (p *Provider) Finish(ctx context.Context, callback, code, nonce, verifier s
 	ctx = withClient(ctx)
 	token, err := client.Exchange(ctx, code, oauth2.VerifierOption(verifier))
 	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok { // its text could repeat a secret
-		return nobody, fmt.Errorf("the provider answered the code with %d %.40q: check console.oidc.client_id and client_secret", refusal.Response.StatusCode, refusal.ErrorCode)
+		return nobody, fmt.Errorf("the provider answered the code with %d (%.40s): check console.oidc.client_id and client_secret", refusal.Response.StatusCode, refusal.ErrorCode)
 	} else if err != nil {
 		return nobody, err
 	}
