@@ -90,8 +90,9 @@ func echoingServices(t *testing.T, heard *output) option {
 	go func() {
 		for conn, err := mail.Accept(); err == nil; conn, err = mail.Accept() {
 			text := textproto.NewConn(conn)
-			for line, err := "", text.PrintfLine("220 sample"); err == nil; {
-				if line, err = text.ReadLine(); strings.HasPrefix(line, "RCPT") {
+			_ = text.PrintfLine("220 sample")
+			for line, err := text.ReadLine(); err == nil; line, err = text.ReadLine() {
+				if strings.HasPrefix(line, "RCPT") {
 					_, _ = heard.Write([]byte(line))
 					_ = text.PrintfLine("451 %s is away", line)
 				} else {

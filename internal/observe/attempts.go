@@ -38,14 +38,14 @@ func (a *Attempts) See(ctx context.Context, r *eventstore.Record) (attempt Attem
 	if !bearing[r.Type] {
 		return attempt, false, nil
 	}
-	event, _ := r.Event() // one that cannot be read parks its stream
+	event := a.eventOf(r)
 	switch e := event.(type) {
 	case domain.WorkflowStarted:
 		_, err = a.Starts.Note(ctx, a.Journal, r, e)
 	case domain.WorkflowEnded:
 		a.Starts.Forget(r.Workflow)
 	case domain.TaskAssigned:
-		a.open.Put(r.Stream, Attempt{Number: e.Attempt, Start: r.Time})
+		a.open.Put(r.Stream, Attempt{Number: e.Attempt, Agent: e.Agent, Start: r.Time})
 	}
 	agent := domain.LeaseEndedBy(event)
 	if agent == "" {
@@ -62,6 +62,18 @@ func (a *Attempts) See(ctx context.Context, r *eventstore.Record) (attempt Attem
 	attempt.Role = start.Role(attempt.Task)
 	attempt.Verdict, attempt.Code = Judge(event)
 	return attempt, true, nil
+}
+
+// eventOf returns as much of an event as See needs, which spares it the decoding of two of the commonest.
+func (a *Attempts) eventOf(r *eventstore.Record) domain.Event {
+	switch held, known := a.open[r.Stream]; {
+	case known && r.Type == domain.TaskCompleted{}.EventType():
+		return domain.TaskCompleted{Agent: held.Agent}
+	case r.Type == domain.WorkflowEnded{}.EventType():
+		return domain.WorkflowEnded{}
+	}
+	event, _ := r.Event() // one that cannot be read parks its stream
+	return event
 }
 
 func (a *Attempts) assigned(ctx context.Context, r *eventstore.Record) (Attempt, error) {
