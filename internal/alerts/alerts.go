@@ -112,11 +112,14 @@ func (s *Sender) Run(ctx context.Context) {
 // Firing counts, by kind, the alerts that have fired and have yet to resolve. Any replica may call it.
 func (s *Sender) Firing(ctx context.Context) (map[string]int, error) {
 	counts := map[string]int{DeadLetter: 0, SLABreached: 0, StreamParked: 0, AgentFailed: 0, ScaleOut: 0, ErrorRate: 0}
-	open, err := s.open(ctx)
-	for _, a := range open {
-		if a.Status == Firing {
-			counts[a.Kind]++
-		}
+	type row struct {
+		kind string
+		n    int
+	}
+	rows, err := sqldb.Collect(ctx, s.DB.Reader, func(rows *sql.Rows, r *row) error { return rows.Scan(&r.kind, &r.n) },
+		"SELECT kind, count(*) FROM alerts WHERE status = $1 GROUP BY kind", Firing)
+	for _, r := range rows {
+		counts[r.kind] = r.n
 	}
 	return counts, err
 }
@@ -140,7 +143,7 @@ func statement(query string, args ...any) sqldb.Statement {
 func change(before, after Alert) sqldb.Statement {
 	switch {
 	case before.Status == "":
-		return statement("INSERT INTO alerts VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING", after.name(), after.ID, after.Status, after.json())
+		return statement("INSERT INTO alerts VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING", after.name(), after.ID, after.Kind, after.Status, after.json())
 	case after.Status == Resolved:
 		return statement("DELETE FROM alerts WHERE name = $1 AND id = $2 AND status = $3", before.name(), before.ID, before.Status)
 	}

@@ -3,6 +3,7 @@
 CREATE TABLE alerts (
     name   text PRIMARY KEY,
     id     text NOT NULL,
+    kind   text NOT NULL,
     status text NOT NULL,
     body   text NOT NULL
 );

@@ -3,6 +3,7 @@
 CREATE TABLE alerts (
     name   TEXT PRIMARY KEY,
     id     TEXT NOT NULL,
+    kind   TEXT NOT NULL,
     status TEXT NOT NULL,
     body   TEXT NOT NULL
 );
