@@ -15,7 +15,7 @@ func New(w io.Writer, json bool, level slog.Level) *slog.Logger {
 	options := &slog.HandlerOptions{Level: level, ReplaceAttr: func(_ []string, a slog.Attr) slog.Attr {
 		if err, ok := a.Value.Any().(error); ok {
 			a.Value = slog.StringValue(scrub(err.Error()))
-		} else if a.Key == slog.MessageKey { // a library's whole entry is its message
+		} else if a.Key == "error" || a.Key == slog.MessageKey { // a library's whole entry is its message
 			a.Value = slog.StringValue(scrub(a.Value.String()))
 		}
 		return a

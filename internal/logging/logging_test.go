@@ -23,10 +23,10 @@ func TestErrorsAreScrubbed(t *testing.T) {
 		kept: kept,
 	} {
 		var out strings.Builder
-		New(&out, true, slog.LevelInfo).Error(given, "error", errors.New(given))
-		var entry struct{ Msg, Error string }
+		New(&out, true, slog.LevelInfo).Error(given, "error", given, "cause", errors.New(given))
+		var entry struct{ Msg, Error, Cause string }
 		require.NoError(t, json.Unmarshal([]byte(out.String()), &entry))
-		assert.Equal(t, []string{want, want}, []string{entry.Msg, entry.Error})
+		assert.Equal(t, []string{want, want, want}, []string{entry.Msg, entry.Error, entry.Cause})
 	}
 	assert.NotContains(t, scrub("card 4111 1111 1111 1111 was refused"), "4111 1111")
 }
