@@ -131,7 +131,7 @@ func recordSamples(b *testing.B, cfg config.Config) *history {
 			}
 		}
 		return ended == samples
-	}, patience, 200*time.Millisecond)
+	}, 2*time.Minute, 200*time.Millisecond)
 	stop()
 	require.NoError(b, running.Wait())
 	require.NoError(b, server.Close())
