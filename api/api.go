@@ -149,7 +149,7 @@ func (s *server) document() []byte {
 		schema.AdditionalProperties = nil // a client made from this document must take the members that later releases add
 	}
 	for _, path := range doc.Paths {
-		for _, op := range []*huma.Operation{path.Get, path.Post} {
+		for _, op := range []*huma.Operation{path.Get, path.Post, path.Delete} {
 			if op != nil {
 				op.Responses["default"] = &huma.Response{Description: "A problem", Content: content}
 			}
