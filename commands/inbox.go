@@ -203,7 +203,7 @@ func (s *Service) PlaceItem(ctx context.Context, cmd PlaceItem) (r Receipt, err 
 		err = &domain.Refusal{Code: "bad_place", Field: "onboarding_id", Message: "no onboarding has this id"}
 	}
 	if err == nil {
-		err = s.linkItem(ctx, item.ID, r.Onboarding, cmd.By)
+		err = s.adopt(ctx, item.ID, r.Onboarding, cmd.By)
 	}
 	if err != nil {
 		return r, err
@@ -224,16 +224,6 @@ func (s *Service) claimItem(ctx context.Context, review domain.TaskID, by string
 		return c.decide(ctx, by, review, domain.ClaimTask{By: by})
 	})
 	return err
-}
-
-// linkItem lists an item among its client's workflows, since it holds that client's data under a key of its own.
-func (s *Service) linkItem(ctx context.Context, item, onboardingID domain.WorkflowID, by string) error {
-	c, err := s.Case(ctx, onboardingID)
-	if err != nil {
-		return err
-	}
-	link := domain.WorkflowLinked{Workflow: item}
-	return s.tellClient(ctx, c.Workflow, by, link, func(e domain.Event) bool { earlier, ok := e.(domain.WorkflowLinked); return ok && earlier == link })
 }
 
 func patched(a onboarding.Application, patch []byte) (onboarding.Application, error) {
