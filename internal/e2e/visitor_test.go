@@ -41,3 +41,7 @@ func (v visitor) send(method, address, body string, headers ...string) reply {
 	require.NoError(v.t, err)
 	return reply{v.t, res.StatusCode, res.Header, string(text)}
 }
+
+func (s *server) loginLink(args ...string) string {
+	return strings.TrimSpace(s.mustRun(append([]string{"login", "--server", s.url}, args...)...))
+}
