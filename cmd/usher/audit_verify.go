@@ -84,8 +84,16 @@ func verifyLog(cmd *cobra.Command, cfg config.Config, keyText string, paths []st
 		return err
 	}
 	defer func() { err = errors.Join(err, stores.Close()) }()
-	bar := newProgress(cmd, "events", 2) // set gives the true total
-	opts.Progress = bar.set
+	bar, shown := &progress{}, int64(0)
+	opts.Progress = func(done, signed int64) {
+		if shown == 0 {
+			bar = newProgress(cmd, "events", signed)
+		}
+		if done = min(done, signed); done > shown {
+			bar.add(int(done - shown))
+			shown = done
+		}
+	}
 	v, err := stores.Notary().Verify(cmd.Context(), opts)
 	if bar.clear(); err != nil {
 		return err

@@ -34,14 +34,3 @@ func (p *progress) clear() {
 		_ = p.bar.Clear()
 	}
 }
-
-// set shows how far the work has come. The total may only now be known, and may be overtaken.
-func (p *progress) set(done, total int64) {
-	if p.bar == nil {
-		return
-	}
-	if total = max(total, done+1); total != p.bar.GetMax64() {
-		p.bar.ChangeMax64(total)
-	}
-	_ = p.bar.Set64(done)
-}

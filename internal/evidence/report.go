@@ -206,11 +206,16 @@ func (r *report) addEvent(n int, e event, w workflow, partName string, asked []s
 	case domain.ClientErased:
 		made.What = "client erased"
 		r.Decisions = append(r.Decisions, made)
+	case domain.TaskDecided:
+		made.What = words(f.Decision)
+		r.Decisions = append(r.Decisions, made)
+	case domain.TaskEndorsed:
+		made.What = words(f.Decision) + ", as the first of two"
+		r.Decisions = append(r.Decisions, made)
+	case domain.TaskClaimed, domain.TaskReleased: // who holds a review decides nothing
 	default:
 		if f.By != "" {
-			if made.What = words(act); e.Type == (domain.TaskDecided{}).EventType() {
-				made.What = words(f.Decision)
-			} else if !strings.Contains(made.What, line.Codes) {
+			if made.What = words(act); !strings.Contains(made.What, line.Codes) {
 				made.What += ": " + line.Codes
 			}
 			r.Decisions = append(r.Decisions, made)
