@@ -32,9 +32,9 @@ func proofsVerify(s *server, args ...string) proofsVerdict {
 	return v
 }
 
-func proofsEdit(s *server, file, statement string, args ...any) {
+func proofsEdit(s *server, statement string, args ...any) {
 	s.t.Helper()
-	db, err := sql.Open("sqlite", s.file(file))
+	db, err := sql.Open("sqlite", s.file("log.db"))
 	require.NoError(s.t, err)
 	defer db.Close()
 	_, err = db.Exec(statement, args...)
@@ -94,16 +94,16 @@ func TestAnOutsiderCanProveTheLogAndAnOnboarding(t *testing.T) {
 		assert.Regexp(t, "^ok: ", verify(archive))
 		assert.Regexp(t, "^ok: ", verify(s.file("log.db"), early))
 		assert.Contains(t, verify(s.file("log.db"), write(t, elsewhere, "forged.txt", strings.Replace(read(t, early), "time 2", "time 1", 1))), "not signed")
-		proofsEdit(s, "log.db", "UPDATE events SET position = -position WHERE stream LIKE 'client-%' AND version = 1")
+		proofsEdit(s, "UPDATE events SET position = -position WHERE stream LIKE 'client-%' AND version = 1")
 		assert.Contains(t, verify(s.file("log.db"), early), "the log is not that of")
-		proofsEdit(s, "log.db", "UPDATE events SET position = -position WHERE position < 0")
+		proofsEdit(s, "UPDATE events SET position = -position WHERE position < 0")
 	})
 
 	require.NoError(t, os.Rename(s.file("master.key"), s.file("aside")))
 	assert.True(t, proofsVerify(s, "--key", key).OK, "an auditor needs no master key")
 	require.NoError(t, os.Rename(s.file("aside"), s.file("master.key")))
 
-	proofsEdit(s, "log.db", "DELETE FROM events WHERE position > $1", running.Signed)
+	proofsEdit(s, "DELETE FROM events WHERE position > $1", running.Signed)
 	assert.Equal(t, "log_too_short", proofsVerify(s).Findings[0].Code)
 	s.start()
 	s.process.logged(`level=ERROR msg="the log cannot be signed"`)
@@ -113,7 +113,7 @@ func TestAnOutsiderCanProveTheLogAndAnOnboarding(t *testing.T) {
 	assert.False(t, proofsVerify(s).OK, "the copies still tell")
 
 	s.process.kill()
-	proofsEdit(s, "log.db", "DELETE FROM events WHERE stream = $1", "task-"+id+".verify")
+	proofsEdit(s, "DELETE FROM events WHERE stream = $1", "task-"+id+".verify")
 	assert.Equal(t, struct{ Code, Stream string }{"missing_stream", "task-" + id + ".verify"}, proofsVerify(s).Findings[0])
 }
 

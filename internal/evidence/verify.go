@@ -172,11 +172,11 @@ func (v *verifier) readManifest() error {
 	if jsonv2.Unmarshal(listing.Bytes(), &head) == nil && head.Format > formatVersion {
 		return fmt.Errorf("its format is version %d, and this release knows %d: upgrade Usher", head.Format, formatVersion)
 	}
-	if jsonv2.Unmarshal(listing.Bytes(), &v.manifest) != nil || !v.manifest.Onboarding.Valid() {
+	if jsonv2.Unmarshal(listing.Bytes(), &v.manifest) == nil && v.manifest.Onboarding.Valid() {
+		v.Onboarding, v.Sandbox = v.manifest.Onboarding, v.manifest.Sandbox
+	} else {
 		v.fail("bad_format", "%s is signed, but is not a manifest", manifestPath)
-		return nil
 	}
-	v.Onboarding, v.Sandbox = v.manifest.Onboarding, v.manifest.Sandbox
 	return nil
 }
 
