@@ -3,58 +3,51 @@ package api
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"fmt"
 	"net/http"
 	"strings"
 	"sync"
 	"time"
 
+	"github.com/danielgtaylor/huma/v2"
+
 	"github.com/usher-onboarding/usher/projections"
 )
 
 const (
-	feedPath = "/v1/events"
 	// keepAlive keeps proxies from closing a quiet stream.
 	keepAlive = 15 * time.Second
 	// writeTimeout drops a reader that has stopped reading. It resumes from its Last-Event-ID.
 	writeTimeout = 30 * time.Second
+	// bookmarkEvery is how often a reader is told how far the log has been read, while its filter lets nothing through.
+	bookmarkEvery = time.Second
+	// chunkBytes bounds what is held for a reader who has fallen behind.
+	chunkBytes = 64 << 10
 )
 
-// streamEvents serves the feed as server-sent events to those who ask for them.
-func (s *server) streamEvents(next http.Handler) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.Method != http.MethodGet || r.URL.Path != feedPath || !strings.Contains(r.Header.Get("Accept"), "text/event-stream") {
-			next.ServeHTTP(w, r)
-			return
-		}
-		after := cmp.Or(r.Header.Get("Last-Event-ID"), r.URL.Query().Get("after"))
-		if _, err := s.Views.Feed(r.Context(), projections.Paging{After: after, Limit: 1}); err != nil {
-			writeProblem(w, s.problemFor(r.Context(), err))
-			return
-		}
-		s.stream(w, r, after)
-	})
+// streamFeed serves the feed as server-sent events.
+func (s *server) streamFeed(ctx context.Context, in *readFeed) (*huma.StreamResponse, error) {
+	after, err := s.Views.FeedPosition(ctx, cmp.Or(in.LastEventID, in.After))
+	return &huma.StreamResponse{Body: func(c huma.Context) {
+		w, _ := c.BodyWriter().(http.ResponseWriter)
+		s.stream(c.Context(), w, in, after)
+	}}, err
 }
 
-func (s *server) stream(w http.ResponseWriter, r *http.Request, after string) {
-	ctx, cancel := s.hold(r.Context())
+func wantsStream(accept string) bool { return strings.Contains(accept, "text/event-stream") }
+
+func (s *server) stream(ctx context.Context, w http.ResponseWriter, in *readFeed, after string) {
+	ctx, cancel := s.hold(ctx)
 	var follower sync.WaitGroup
 	defer follower.Wait()
 	defer cancel()
 	chunks := make(chan []byte)
 	follower.Go(func() {
 		defer cancel()
-		err := s.Views.FollowFeed(ctx, after, func(events []projections.Event) error {
-			var chunk bytes.Buffer
-			for _, e := range events {
-				fmt.Fprintf(&chunk, "id: %s\ndata: ", e.Position)
-				if err := encode(&chunk, e); err != nil {
-					return err
-				}
-				chunk.WriteByte('\n')
-			}
+		err := s.follow(ctx, in, after, func(chunk []byte) error {
 			select {
-			case chunks <- chunk.Bytes():
+			case chunks <- chunk:
 				return nil
 			case <-ctx.Done():
 				return ctx.Err()
@@ -65,10 +58,11 @@ func (s *server) stream(w http.ResponseWriter, r *http.Request, after string) {
 		}
 	})
 	w.Header().Set("Content-Type", "text/event-stream")
-	control := http.NewResponseController(w)
-	for chunk := []byte(": connected\n\n"); ; {
-		_ = control.SetWriteDeadline(time.Now().Add(writeTimeout))
-		if _, err := w.Write(chunk); err != nil || control.Flush() != nil {
+	w.Header().Set("X-Accel-Buffering", "no") // or nginx holds the events back
+	out, control := &pacedWriter{w: w}, http.NewResponseController(w)
+	// The first id lets a reader who began at the end resume without a gap, even if it has had no event.
+	for chunk := fmt.Appendf(nil, ": connected\n%s\n", bookmark(after)); ; {
+		if _, err := out.Write(chunk); err != nil || control.Flush() != nil {
 			return
 		}
 		select {
@@ -79,4 +73,44 @@ func (s *server) stream(w http.ResponseWriter, r *http.Request, after string) {
 			return
 		}
 	}
+}
+
+// bookmark moves a reader's Last-Event-ID. With no data after it, it is no event.
+func bookmark(position string) string {
+	if position == "" {
+		return ""
+	}
+	return "id: " + position + "\n"
+}
+
+// follow hands send the stream's text, in chunks that end where an event does.
+func (s *server) follow(ctx context.Context, in *readFeed, after string, send func([]byte) error) error {
+	var told time.Time
+	return s.Views.FollowFeed(ctx, in.filter(), after, func(events []projections.Event, position string) (err error) {
+		if len(events) == 0 && time.Since(told) < bookmarkEvery {
+			return nil
+		}
+		if told = time.Now(); len(events) == 0 {
+			return send([]byte(bookmark(position) + "\n"))
+		}
+		chunk := new(bytes.Buffer)
+		for i, e := range events {
+			if in.Personal {
+				if e, err = s.Views.Reveal(ctx, e); err != nil {
+					return err
+				}
+			}
+			chunk.WriteString(bookmark(e.Position) + "data: ")
+			if err := encode(chunk, e); err != nil {
+				return err
+			}
+			if chunk.WriteByte('\n'); chunk.Len() >= chunkBytes || i == len(events)-1 {
+				if err := send(chunk.Bytes()); err != nil {
+					return err
+				}
+				chunk = new(bytes.Buffer)
+			}
+		}
+		return nil
+	})
 }

@@ -11,10 +11,7 @@ import (
 
 func (s *server) viewRoutes() {
 	s.auditRoutes()
-	route(s, get(feedPath, "list-events", "Read the feed in pages, or as server-sent events with Accept: text/event-stream"),
-		func(ctx context.Context, in *Paged) (*reply[projections.Page[projections.Event]], error) {
-			return answer(s.Views.Feed(ctx, in.paging()))
-		})
+	s.feedRoutes()
 }
 
 type listDeadLetters struct {

@@ -57,7 +57,7 @@ func auditEntry(r *eventstore.Record, event domain.Event) (AuditEntry, bool) {
 	case domain.HitsCleared:
 		return entry("CLEAR_HITS", "approved_by_person", "", "")
 	case domain.FileRead:
-		return entry("READ_FILE", "original_downloaded", "", "")
+		return entry("READ_FILE", string(domain.ReadingOf(r.Stream)), "", "")
 	case domain.EvidenceExported:
 		return entry("EXPORT_EVIDENCE", "evidence_file_made", "", "")
 	case domain.ErasureRequested:

@@ -109,7 +109,7 @@ func testHistoryAndReplay(r *rig) {
 	r.history()
 	v := r.caughtUp()
 	var want []string
-	for _, e := range all(r, 7, v.Feed) {
+	for _, e := range must(v.Feed(r.Context(), FeedFilter{}, Paging{Limit: MaxLimit}))(r).Items {
 		require.Nil(r, e.Sealed)
 		if e.Workflow == "w1" {
 			want = append(want, e.ID)
@@ -154,7 +154,7 @@ func testAwkwardText(r *rig) {
 		require.ErrorIs(r, err, domain.ErrNotFound)
 		_, err = v.History(r.Context(), domain.WorkflowID(text), Paging{})
 		require.ErrorIs(r, err, domain.ErrNotFound)
-		_, err = v.Feed(r.Context(), Paging{After: text})
+		_, err = v.Feed(r.Context(), FeedFilter{}, Paging{After: text})
 		require.ErrorAs(r, err, new(*domain.Refusal))
 	}
 

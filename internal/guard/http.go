@@ -83,3 +83,11 @@ func retryAfter(h http.Header) (wait time.Duration, stated bool) {
 	}
 	return defaultRetryAfter, false
 }
+
+// RetryAfter returns the wait that a reply asks for, or zero.
+func RetryAfter(h http.Header) time.Duration {
+	if wait, stated := retryAfter(h); stated {
+		return max(wait, 0)
+	}
+	return 0
+}
