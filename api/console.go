@@ -1,5 +1,34 @@
 package api
 
-type Console struct{}
+import (
+	"net/http"
 
-func (s *server) consoleRoutes() {}
+	"github.com/usher-onboarding/usher/api/internal/console"
+	"github.com/usher-onboarding/usher/domain"
+	imported "github.com/usher-onboarding/usher/internal/importer/upload"
+)
+
+// Console is what the console needs beside the rest of Config. Without Rules, there is no console.
+type Console struct {
+	// Rules are those with which an onboarding starts.
+	Rules *domain.Rules
+	// ReadFile reads a spreadsheet for an import.
+	ReadFile imported.Reader
+}
+
+func (s *server) consoleRoutes() {
+	if s.Console.Rules == nil {
+		return
+	}
+	pages := console.New(console.Config{
+		Commands: s.Commands, Views: s.Views, Senders: Senders(s.Views), Agents: s.Registry.Agents, Evidence: s.Evidence,
+		Rules: s.Console.Rules, ReadFile: s.Console.ReadFile, Room: s.room, Sandbox: s.Sandbox != nil,
+		SingleSignOn: s.SignIn.OIDC != nil, Reviewers: s.SignIn.Reviewers, PublicURL: s.SignIn.PublicURL, Log: s.Log,
+	})
+	s.router.Handle(console.Root, pages)
+	s.router.Handle(console.Root+"/*", pages)
+	s.router.Method(http.MethodGet, "/", http.RedirectHandler(console.Root, http.StatusSeeOther))
+}
+
+// The root only leads to the console, so it takes no token.
+func init() { open = append(open, "GET /") }

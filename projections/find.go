@@ -194,3 +194,14 @@ func (v *Views) Names(ctx context.Context, ids ...domain.WorkflowID) (map[domain
 	}
 	return names, nil
 }
+
+// FindReviews lists the open reviews of the matching workflows, newest first.
+func (v *Views) FindReviews(ctx context.Context, cases Cases, f Find, p Paging) (page Page[Review], err error) {
+	l := reviewIDs
+	l.from, l.column = "SELECT r.id FROM reviews r CROSS JOIN workflows", "r.id"
+	ids, err := find(ctx, v, l, "workflows.id = r.workflow_id", f, p)
+	if page.Next = ids.Next; err == nil {
+		page.Items, err = v.openReviews(ctx, cases, ids.Items)
+	}
+	return page, err
+}

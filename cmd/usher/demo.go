@@ -18,9 +18,10 @@ import (
 func demoCommand() *cobra.Command {
 	var exit bool
 	cmd := &cobra.Command{
-		Use:     "demo",
-		Short:   "Onboard three sample clients in a sandbox",
-		Long:    "Onboard three sample clients in a sandbox, which then stays up to be explored. It reads no settings, and its data goes when it stops.",
+		Use:   "demo",
+		Short: "Onboard sample clients in a sandbox, and open its console",
+		Long: "Onboard three sample clients in a sandbox, leave more cases on its review desk, and print a link to its console.\n" +
+			"It reads no settings, and its data goes when it stops.",
 		Example: "  usher demo\n  usher demo --exit",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -30,7 +31,7 @@ func demoCommand() *cobra.Command {
 			return nil
 		},
 	}
-	cmd.Flags().BoolVar(&exit, "exit", false, "stop when the samples have ended")
+	cmd.Flags().BoolVar(&exit, "exit", false, "stop when the three samples have ended, with no console")
 	return cmd
 }
 
@@ -58,10 +59,28 @@ func runDemo(cmd *cobra.Command, exit bool) (err error) {
 			stop()
 			return err
 		}
+		if _, err := demo.Stage(ctx, client); err != nil {
+			return err
+		}
+		link, err := consoleLink(ctx, cfg, server.URL)
+		if err != nil {
+			return err
+		}
+		fmt.Fprintf(out, "More cases are waiting for you in the console. This link signs you in, once:\n\n  %s\n\n", link)
 		fmt.Fprintf(out, "The sandbox is running at %s until Ctrl-C. From another terminal, try:\n\n", server.URL)
+		fmt.Fprintf(out, "  usher login --data %s --server %s\n", cfg.Data, server.URL)
 		fmt.Fprintf(out, "  curl -H 'Authorization: Bearer %s' %s/v1/onboardings\n", server.AdminToken, server.URL)
 		fmt.Fprintf(out, "  usher replay %s --data %s\n", last, cfg.Data)
 		return nil
 	})
 	return errors.Join(g.Wait(), server.Close())
+}
+
+func consoleLink(ctx context.Context, cfg config.Config, url string) (string, error) {
+	stores, err := app.OpenStores(ctx, cfg, app.Change)
+	if err != nil {
+		return "", err
+	}
+	link, err := stores.LoginLink(ctx, url, "")
+	return link, errors.Join(err, stores.Close())
 }

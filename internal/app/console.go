@@ -5,6 +5,12 @@ import (
 
 	"github.com/usher-onboarding/usher/api"
 	"github.com/usher-onboarding/usher/internal/config"
+	"github.com/usher-onboarding/usher/internal/importer"
+	"github.com/usher-onboarding/usher/internal/rulebook"
 )
 
-func (s *Server) joinConsole(context.Context, config.Config, *api.Config) error { return nil }
+func (s *Server) joinConsole(_ context.Context, cfg config.Config, served *api.Config) error {
+	rules, err := rulebook.Load(cfg.Playbook, cfg.Policy)
+	served.Console = api.Console{Rules: rules, ReadFile: importer.ReadUpload}
+	return err
+}

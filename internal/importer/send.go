@@ -115,11 +115,11 @@ func (s *Sender) Send(ctx context.Context, e Entry) (Receipt, error) {
 }
 
 func (s *Sender) post(ctx context.Context, e Entry) (r reply, err error) {
-	path, contentType, key := "/v1/onboardings", "application/json", "import-"+e.identity
+	path, contentType, key := "/v1/onboardings", "application/json", e.row().Key(s.recordOnly && e.Mail == nil)
 	if e.Mail != nil {
 		path, contentType = "/v1/mail", "message/rfc822"
 	} else if s.recordOnly {
-		path, key = path+"?record_only=true", key+"-record"
+		path += "?record_only=true"
 	}
 	req, err := http.NewRequestWithContext(ctx, http.MethodPost, s.url+path, bytes.NewReader(e.body))
 	if err != nil {

@@ -49,6 +49,9 @@ var fields = []Field{
 	LastName, Email, Phone, TimeZone, Role, OwnerName, OwnerBirth, Notes, Source, Tier, Ignored,
 }
 
+// Fields lists those that a column can hold, apart from custom ones.
+func Fields() []Field { return slices.Clone(fields) }
+
 // Mapping says what one column holds, whatever its header suggests.
 type Mapping struct {
 	Header string

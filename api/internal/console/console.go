@@ -1,0 +1,173 @@
+// Package console serves the pages on which staff work. It renders them on the server from the commands and the views,
+// and every page works without its script.
+package console
+
+import (
+	"context"
+	"errors"
+	"io"
+	"log/slog"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/usher-onboarding/usher/commands"
+	"github.com/usher-onboarding/usher/domain"
+	"github.com/usher-onboarding/usher/internal/access"
+	"github.com/usher-onboarding/usher/internal/importer/upload"
+	"github.com/usher-onboarding/usher/projections"
+)
+
+// Root is the path under which the console is served.
+const Root = "/console"
+
+// policy lets a page use the console's own files and nothing else, so no text that reaches a page can run.
+const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; frame-src 'self'; " +
+	"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+
+// Config is what the console shows and acts on.
+type Config struct {
+	Commands *commands.Service
+	Views    *projections.Views
+	Senders  commands.Senders
+	Agents   func(context.Context, projections.Paging) (projections.Page[projections.RegisteredAgent], error)
+	Evidence evidence
+	// Reviewers names the people to whom a review can be assigned.
+	Reviewers func(context.Context) ([]string, error)
+	// PublicURL is the origin at which clients reach the service, if it is known.
+	PublicURL string
+	// Rules are those with which an onboarding starts now.
+	Rules    *domain.Rules
+	ReadFile upload.Reader
+	// Room counts the bytes of the uploads that are in memory.
+	Room    *semaphore.Weighted
+	Sandbox bool
+	// SingleSignOn says that an identity provider is configured.
+	SingleSignOn bool
+	Log          *slog.Logger
+}
+
+// evidence writes an onboarding's evidence file, and audits that.
+type evidence interface {
+	Export(ctx context.Context, id domain.WorkflowID, by string, w io.Writer) error
+}
+
+type console struct {
+	Config
+	census censusCache
+}
+
+// New returns the handler of Root and all beneath it. Its requests must have been authenticated, and checked against
+// forgery from other sites.
+func New(cfg Config) http.Handler {
+	c, mux := &console{Config: cfg}, http.NewServeMux()
+	for _, route := range Routes() {
+		mux.Handle(route.Method+" "+route.Path, c.handle(route))
+	}
+	mux.Handle(Root+"/{$}", http.RedirectHandler(Root, http.StatusSeeOther))
+	mux.Handle("/", c.handle(Route{Needs: access.Follow, serve: func(*visit) error { return domain.ErrNotFound }}))
+	return mux
+}
+
+func (c *console) handle(route Route) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		h := w.Header()
+		h.Set("Content-Security-Policy", policy)
+		h.Set("X-Content-Type-Options", "nosniff")
+		h.Set("Referrer-Policy", "same-origin")
+		h.Set("Cache-Control", "no-store")
+		v := &visit{console: c, w: w, r: r, ctx: r.Context(), Caller: access.Of(r.Context()), query: r.URL.Query()}
+		if err := v.follow(route); err != nil {
+			v.fail(err)
+		}
+	}
+}
+
+func (v *visit) follow(route Route) error {
+	switch {
+	case route.Open:
+	case v.Caller.Role == "":
+		to := Root + "/sign-in"
+		if v.r.Method == http.MethodGet && v.r.URL.Path != Root {
+			to += "?next=" + url.QueryEscape(v.r.URL.RequestURI())
+		}
+		return v.redirect(to)
+	case !v.Caller.May(route.Needs):
+		return &complaint{Status: http.StatusForbidden, Message: "Your role, " + string(v.Caller.Role) + ", does not allow this. An admin can change your role."}
+	}
+	if route.Method != http.MethodPost {
+		return route.serve(v)
+	}
+	release, err := v.readForm(route.Files)
+	if err == nil {
+		defer release()
+		err = route.serve(v)
+	}
+	if err == nil {
+		return nil
+	}
+	// The page of the form is shown again, with all that was typed.
+	if v.Complaint = v.complain(err); v.Caller.May(route.backNeeds) && route.back(v) == nil {
+		return nil
+	}
+	return v.Complaint
+}
+
+// complaint is what went wrong, in words for the person at the screen.
+type complaint struct {
+	Status  int
+	Message string
+	// Each says of several cases what was wrong with each.
+	Each []string
+	// Fields holds what is wrong with single fields, by their names in the form.
+	Fields map[string]string
+}
+
+func (c *complaint) Error() string { return c.Message }
+
+func wrongField(name, message string) *complaint {
+	return &complaint{Status: http.StatusUnprocessableEntity, Message: message, Fields: map[string]string{name: message}}
+}
+
+func (v *visit) complain(err error) *complaint {
+	if c, ok := errors.AsType[*complaint](err); ok {
+		return c
+	}
+	if refusal, ok := errors.AsType[*domain.Refusal](err); ok {
+		if refusal.Field == "" {
+			return &complaint{Status: http.StatusConflict, Message: refusalWords(refusal)}
+		}
+		return wrongField(strings.TrimPrefix(refusal.Field, "application."), refusalWords(refusal))
+	}
+	switch {
+	case errors.Is(err, domain.ErrErased):
+		return &complaint{Status: http.StatusGone, Message: "This client has been erased, and its data is gone for good."}
+	case errors.Is(err, domain.ErrCorrupt):
+		v.Log.Error("a page met a corrupt record", "error", err)
+		return &complaint{Status: http.StatusInternalServerError, Message: "A stored record of this cannot be read. Tell whoever runs Usher: " + err.Error()}
+	case errors.Is(err, domain.ErrNotFound):
+		return &complaint{Status: http.StatusNotFound, Message: "There is nothing at this address. The link may be mistyped or cut short."}
+	case errors.Is(err, commands.ErrBacklogFull):
+		return &complaint{Status: http.StatusTooManyRequests, Message: "Too much work is waiting, so nothing was stored. Try again in a few minutes."}
+	case v.ctx.Err() == nil:
+		v.Log.Error("a page failed", "error", err)
+	}
+	return &complaint{Status: http.StatusServiceUnavailable, Message: "Usher cannot use its storage just now. Try again in a moment."}
+}
+
+var failureTitles = map[int]string{http.StatusForbidden: "Not allowed", http.StatusNotFound: "Not found", http.StatusGone: "Erased"}
+
+func (v *visit) fail(err error) {
+	c := v.complain(err)
+	title, known := failureTitles[c.Status]
+	if !known {
+		title = "That did not work"
+	}
+	v.Complaint = nil
+	if err := v.render(c.Status, "failure", title, c); err != nil {
+		v.Log.Error("a page failed", "error", err)
+		http.Error(v.w, c.Message, c.Status)
+	}
+}

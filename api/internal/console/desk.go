@@ -1,0 +1,227 @@
+package console
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/usher-onboarding/usher/commands"
+	"github.com/usher-onboarding/usher/domain"
+	"github.com/usher-onboarding/usher/projections"
+)
+
+const firstApproval = "first_approval"
+
+// queued is a review in a list.
+type queued struct {
+	projections.Review
+	Name, Kind string
+	Causes     []cause
+	// Rank is its priority, and Due its deadline.
+	Rank, Due badge
+}
+
+var priorities = map[domain.Priority]badge{
+	domain.PriorityAtRisk: {"Urgent", bad}, domain.PriorityContract: {"High", warn}, domain.PriorityTrial: {"Medium", plain}, domain.PriorityEnquiry: {"Normal", plain},
+}
+
+func queuedOf(r projections.Review) queued {
+	q := queued{Review: r, Name: cmp.Or(r.Company, "Unnamed"), Kind: stepName(r.Step), Rank: priorities[r.Priority], Due: badge{"None", plain}}
+	switch {
+	case r.DocumentID != "":
+		q.Kind = "Document"
+	case r.Undo:
+		q.Kind = "Undo of " + strings.ToLower(q.Kind)
+	}
+	for _, code := range r.Reasons {
+		q.Causes = append(q.Causes, reasonFor(code))
+	}
+	// The gravest come first, and among them the ones that say most.
+	general := func(c cause) bool {
+		return c == causes[domain.ReasonContradicted] || c == causes[domain.ReasonLowConfidence]
+	}
+	rank := func(c cause) int {
+		n := 2 * slices.Index([]tone{bad, warn, busy, plain}, c.Tone)
+		if general(c) {
+			n++
+		}
+		return n
+	}
+	slices.SortStableFunc(q.Causes, func(a, b cause) int { return cmp.Compare(rank(a), rank(b)) })
+	switch {
+	case !r.WaitingUntil.IsZero():
+		q.Due = badge{"With the client", plain}
+	case r.DueAt.IsZero():
+	case time.Now().After(r.DueAt):
+		q.Due = badge{due(r.DueAt), bad}
+	case r.Priority == domain.PriorityAtRisk:
+		q.Due = badge{due(r.DueAt), warn}
+	default:
+		q.Due = badge{due(r.DueAt), plain}
+	}
+	return q
+}
+
+func queueOf(reviews []projections.Review) (queue []queued) {
+	for _, r := range reviews {
+		queue = append(queue, queuedOf(r))
+	}
+	return queue
+}
+
+type deskPage struct {
+	Queue          []queued
+	Next           string
+	Counts         projections.DeskCounts
+	Causes, People []option
+	// Action is the list's own address, to which the bulk form is sent.
+	Action string
+}
+
+func (v *visit) desk() (err error) {
+	show := v.Query("show")
+	filter := projections.DeskFilter{Viewer: v.Caller.Name, Mine: show == "mine", Unclaimed: show == "unclaimed", Waiting: show == "waiting", Reason: v.Query("reason")}
+	var desk projections.Desk
+	if v.Query("q") == "" {
+		desk, err = v.Views.Desk(v.ctx, v.Commands, filter, v.paging())
+	} else if desk.Page, err = v.Views.FindReviews(v.ctx, v.Commands, projections.Find{Text: v.Query("q")}, v.paging()); err == nil {
+		desk.Counts, err = v.Views.DeskCounts(v.ctx, v.Caller.Name)
+	}
+	if err != nil {
+		return err
+	}
+	p := deskPage{Queue: queueOf(desk.Items), Next: desk.Next, Counts: desk.Counts, Causes: []option{{"", "Any reason"}}, Action: v.With("after", "")}
+	for _, code := range slices.Sorted(maps.Keys(desk.Counts.Reasons)) {
+		p.Causes = append(p.Causes, option{code, fmt.Sprintf("%s (%s)", reasonFor(code).Label, number(desk.Counts.Reasons[code]))})
+	}
+	if filter.Reason != "" && desk.Counts.Reasons[filter.Reason] == 0 {
+		p.Causes = append(p.Causes, option{filter.Reason, reasonFor(filter.Reason).Label + " (0)"})
+	}
+	if p.People, err = v.people(); err != nil {
+		return err
+	}
+	return v.show("desk", "Review desk", p)
+}
+
+// people returns those to whom the caller could assign a review.
+func (v *visit) people() (people []option, err error) {
+	if !v.MayDecide() {
+		return nil, nil
+	}
+	names := []string{v.Caller.Name}
+	if v.Reviewers != nil {
+		others, err := v.Reviewers(v.ctx)
+		if err != nil {
+			return nil, err
+		}
+		names = append(names, slices.DeleteFunc(others, func(name string) bool { return name == v.Caller.Name })...)
+	}
+	for _, name := range names {
+		people = append(people, option{name, name})
+	}
+	people[0].Label += " (you)"
+	return people, nil
+}
+
+// handOver returns the act of claiming, assigning or releasing that the form asks for, or nil if it asks for none.
+func (v *visit) handOver() (func(domain.TaskID) error, error) {
+	to := ""
+	switch v.typed("do") {
+	case "claim":
+		return func(id domain.TaskID) error {
+			_, err := v.Commands.ClaimReview(v.ctx, commands.ClaimReview{Review: id, By: v.Caller.Name})
+			return err
+		}, nil
+	case "assign":
+		people, err := v.people()
+		if to = v.typed("to"); err != nil {
+			return nil, err
+		} else if !slices.ContainsFunc(people, func(o option) bool { return o.Value == to }) {
+			return nil, wrongField("to", "Choose someone who can decide reviews.")
+		}
+	case "release":
+	default:
+		return nil, nil
+	}
+	return func(id domain.TaskID) error {
+		_, err := v.Commands.AssignReview(v.ctx, commands.AssignReview{Review: id, To: to, By: v.Caller.Name})
+		return err
+	}, nil
+}
+
+var errNoDecision = wrongField("decision", "Choose what to do.")
+
+// actInBulk does what it can, and says of each other case why not.
+func (v *visit) actInBulk() error {
+	ids := slices.Compact(slices.Sorted(slices.Values(v.form["id"])))
+	if len(ids) == 0 || len(ids) > commands.MaxBulk {
+		return wrongField("id", fmt.Sprintf("Tick from 1 to %d cases.", commands.MaxBulk))
+	}
+	notice, halfway := v.typed("do"), 0
+	act, err := v.handOver()
+	if err != nil {
+		return err
+	}
+	if act == nil {
+		if notice = v.typed("decision"); notices[notice] == "" {
+			return errNoDecision
+		}
+		reason, err := v.reason()
+		if err != nil {
+			return err
+		}
+		act = func(id domain.TaskID) (err error) {
+			if notice == "cancel" {
+				_, err = v.Commands.CancelWorkflow(v.ctx, commands.CancelWorkflow{Workflow: id.Workflow(), By: v.Caller.Name, Reason: reason})
+				return err
+			}
+			outcome, err := v.decideReview(commands.DecideReview{Review: id, Decision: domain.Decision(notice), By: v.Caller.Name, Reason: reason})
+			if outcome == firstApproval {
+				halfway++
+			}
+			return err
+		}
+	}
+	left := &complaint{Status: http.StatusConflict}
+	for _, id := range ids {
+		if err := act(domain.TaskID(id)); err != nil {
+			workflow := domain.TaskID(id).Workflow()
+			names, _ := v.Views.Names(v.ctx, workflow) // the id will do
+			left.Each = append(left.Each, cmp.Or(names[workflow], id)+": "+v.complain(err).Message)
+		}
+	}
+	switch done := len(ids) - len(left.Each); {
+	case len(left.Each) > 0:
+		left.Message = fmt.Sprintf("Done for %d of %s. Nothing changed for the rest:", done, plural(len(ids), "case"))
+		return left
+	case halfway > 0:
+		return v.doneTo(v.With("after", ""), "some_first", halfway)
+	default:
+		return v.doneTo(v.With("after", ""), notice, done)
+	}
+}
+
+// decideReview returns the notice that says what the decision has done.
+func (v *visit) decideReview(cmd commands.DecideReview) (string, error) {
+	c, err := v.Commands.DecideReview(v.ctx, cmd)
+	if refusal, ok := errors.AsType[*domain.Refusal](err); ok && refusal.Code == "already_decided" {
+		if first, _ := v.Commands.Case(v.ctx, cmd.Review.Workflow()); len(first.Tasks) > 0 {
+			if _, task := first.Task(cmd.Review); task != nil && task.Result != nil {
+				facts := task.Result.Facts
+				return "", &complaint{Status: http.StatusConflict, Message: fmt.Sprintf("%s got there first, and %s. Your decision was not recorded.", facts.By, decided[facts.Decision].Label)}
+			}
+		}
+	}
+	if err != nil {
+		return "", err
+	}
+	if _, task := c.Task(cmd.Review); task.Result == nil {
+		return firstApproval, nil
+	}
+	return string(cmd.Decision), nil
+}

@@ -1,0 +1,165 @@
+package console
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	jsonv2 "github.com/go-json-experiment/json"
+
+	"github.com/usher-onboarding/usher/domain"
+	"github.com/usher-onboarding/usher/domain/document"
+	"github.com/usher-onboarding/usher/domain/onboarding"
+	"github.com/usher-onboarding/usher/projections"
+)
+
+// heading is the top of every page about one workflow.
+type heading struct {
+	projections.Onboarding
+	Name string
+	// Path is that of the workflow's own page, and List leads back to the list that it is in.
+	Path string
+	List link
+	Tabs []link
+	// Parent is the onboarding to which a file is attached.
+	Parent domain.WorkflowID
+	// Amendable says that a correction or a file would be taken.
+	Amendable bool
+}
+
+func headingOf(c domain.Case, tab string) heading {
+	w := c.Workflow
+	h := heading{Onboarding: projections.Describe(c), Path: pathOf("onboardings", w.ID), List: link{Label: "Onboardings", Href: Root + "/onboardings"}}
+	history := h.Path
+	if h.Name = cmp.Or(h.Company, "Unnamed"); c.Erased {
+		h.Name = "Erased client"
+	}
+	if w.Start.Playbook == document.Name {
+		h.Path, h.List = pathOf("documents", w.ID), link{Label: "Documents", Href: Root + "/documents"}
+		if c.Erased {
+			h.Name = "Erased document"
+		} else {
+			h.Status = document.OutcomeOf(c).Status
+		}
+		if w.ID != w.ID.Root() {
+			h.Parent = w.ID.Root()
+		}
+	}
+	h.Amendable = !c.Erased && w.Stopping == "" && (w.Start.Playbook == onboarding.Name || w.Start.Playbook == onboarding.RecordName)
+	h.Tabs = []link{
+		{Label: "Summary", Href: h.Path, Current: tab == ""},
+		{Label: "Timeline", Href: history + "/timeline", Current: tab == "/timeline"},
+		{Label: "State at any event", Href: history + "/state", Current: tab == "/state"},
+	}
+	return h
+}
+
+// dossier is all that is known of a client in one workflow.
+type dossier struct {
+	ID domain.WorkflowID
+	// Record is Intake's, or the application until Intake has read that.
+	Record      onboarding.Record
+	Problems    []string
+	Custom      []leaf
+	Files       []onboarding.Document
+	Missing     []string
+	Assessments []assessment
+	Screening   *onboarding.Screening
+	Workspaces  map[string]onboarding.Workspace
+	Accounts    map[string][]onboarding.Account
+	Mail        onboarding.Communications
+	Question    string
+	Deadlines   []deadline
+	Answers     []onboarding.ClientAnswer
+}
+
+type assessment struct {
+	onboarding.Assessment
+	Title string
+}
+
+// part reads one part of a state. A team's own agent may have written another shape, which the state's own page shows.
+func part[T any](c domain.Case, path string) (value T) {
+	if raw := c.State.At(path); raw != nil && jsonv2.Unmarshal(raw, &value) != nil {
+		return *new(T)
+	}
+	return value
+}
+
+func dossierOf(c domain.Case) dossier {
+	d := dossier{
+		ID: c.Workflow.ID, Record: part[onboarding.Record](c, "intake"), Mail: part[onboarding.Communications](c, "communications"),
+		Question: part[string](c, "question"), Custom: leaves(c.State.At("application.custom")), Deadlines: deadlinesOf(c),
+	}
+	if d.Record.Company.Name == "" {
+		d.Record = part[onboarding.Record](c, "application")
+	}
+	for _, p := range d.Record.Problems {
+		d.Problems = append(d.Problems, fieldWords(p.Field)+": "+p.Message)
+	}
+	d.Answers = slices.SortedFunc(maps.Values(part[map[string]onboarding.ClientAnswer](c, "client_answers")), func(a, b onboarding.ClientAnswer) int { return a.At.Compare(b.At) })
+	found, attached := part[onboarding.Documents](c, "documents"), part[map[domain.WorkflowID]onboarding.Attachment](c, "attachments")
+	d.Files, d.Missing = found.Files, found.Missing
+	for _, id := range slices.Sorted(maps.Keys(attached)) {
+		if !slices.ContainsFunc(d.Files, func(f onboarding.Document) bool { return f.ID == id }) {
+			d.Files = append(d.Files, onboarding.Document{ID: id, Name: attached[id].Name})
+		}
+	}
+	findings := part[onboarding.Findings](c, "verification")
+	if d.Screening = findings.Sanctions; findings.Business != nil {
+		d.Assessments = append(d.Assessments, assessment{*findings.Business, "Company checks"})
+	}
+	if findings.Identity != nil {
+		d.Assessments = append(d.Assessments, assessment{*findings.Identity, "Identity checks"})
+	}
+	for _, step := range slices.Sorted(maps.Keys(findings.Rechecks)) {
+		d.Assessments = append(d.Assessments, assessment{onboarding.Assessment{Checks: findings.Rechecks[step]}, "Checks after " + stepName(step) + " failed"})
+	}
+	provisioned := part[onboarding.Provisioning](c, "provisioning")
+	d.Accounts, d.Workspaces = provisioned.Accounts, map[string]onboarding.Workspace{}
+	if maps.Copy(d.Workspaces, provisioned.Workspaces); provisioned.Workspace != nil {
+		d.Workspaces["workspace"] = *provisioned.Workspace
+	}
+	return d
+}
+
+// deadline is one clock of a service level.
+type deadline struct {
+	domain.Clock
+	badge
+	// Ticking is set while time counts against it, and Used is then the share that has gone.
+	Ticking bool
+	Used    string
+}
+
+func deadlinesOf(c domain.Case) (list []deadline) {
+	for _, clock := range c.Workflow.Clocks {
+		list = append(list, deadlineOf(c.Workflow, clock))
+	}
+	slices.SortFunc(list, func(a, b deadline) int { return a.DueAt.Compare(b.DueAt) })
+	return list
+}
+
+func deadlineOf(w domain.Workflow, clock domain.Clock) deadline {
+	d, open := deadline{Clock: clock}, w.StageOpen(clock.Stage)
+	switch d.Ticking = open && w.PausedAt.IsZero(); {
+	case d.Ticking:
+		allowed := time.Duration(w.Rules.Policy.Tiers[w.Start.Tier][clock.Stage])
+		d.Used, d.badge = svgPercent(1-time.Until(clock.DueAt).Seconds()/max(allowed.Seconds(), 1)), badge{due(clock.DueAt), busy}
+		if clock.Missed {
+			d.Tone = bad
+		} else if clock.AtRisk {
+			d.Tone = warn
+		}
+	case open:
+		d.badge = badge{"Paused", plain}
+	case clock.Missed:
+		d.badge = badge{"Missed", bad}
+	case w.Stopping != "":
+		d.badge = badge{"Stopped", plain}
+	default:
+		d.badge = badge{"Met", good}
+	}
+	return d
+}
