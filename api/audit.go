@@ -9,7 +9,6 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/usher-onboarding/usher/domain"
-	"github.com/usher-onboarding/usher/internal/access"
 	"github.com/usher-onboarding/usher/projections"
 )
 
@@ -68,8 +67,6 @@ type exportAudit struct {
 	AuditQuery
 	Format string `query:"format" enum:"jsonl,csv" default:"jsonl"`
 }
-
-func init() { permissions["GET /v1/audit/export"] = access.Audit }
 
 func (s *server) auditRoutes() {
 	route(s, get("/v1/audit", "list-audit", "List decisions with their reasons"),

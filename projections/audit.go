@@ -2,6 +2,7 @@ package projections
 
 import (
 	"cmp"
+	"strconv"
 	"strings"
 	"time"
 
@@ -101,6 +102,17 @@ func auditEntry(r *eventstore.Record, event domain.Event) (AuditEntry, bool) {
 		return entry("DEAD_LETTER", e.Code, "", "")
 	case domain.TaskReferred:
 		return entry("ESCALATE", strings.Join(e.Reasons, ","), "", e.Agent)
+	case domain.TaskClaimed:
+		if e.Assignee != e.By {
+			return entry("ASSIGN", "to "+e.Assignee, "", "")
+		}
+		return entry("CLAIM", "taken_by_person", "", "")
+	case domain.TaskReleased:
+		return entry("RELEASE", "back_in_queue", "", "")
+	case domain.TaskEndorsed:
+		return entry("FIRST_APPROVAL", cmp.Or(e.Sealed.Text, "second_approver_needed"), "", "")
+	case domain.ClientReminderDue:
+		return entry("REMIND", domain.ReminderPart+strconv.Itoa(e.Number), e.Task, "")
 	case domain.TaskDecided:
 		return entry(strings.ToUpper(string(e.Decision)), e.Sealed.Text, "", "")
 	case domain.AgentRegistered:

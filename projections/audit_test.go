@@ -6,6 +6,7 @@ import (
 	"encoding/csv"
 	"encoding/json"
 	"math/rand/v2"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -128,6 +129,25 @@ func testAuditExport(r *rig) {
 	require.Equal(r, []string{"ts", "decision", "onboarding_id", "task_id", "agent_id", "actor", "reason", "position"}, rows[0])
 	require.Equal(r, []string{"2030-01-01T12:00:00.000000Z", "CANCEL", "w1", "", "", "sample", "'" + reason}, rows[1][:7])
 	require.Error(r, v.ExportAudit(r.Context(), AuditFilter{}, "xml", new(bytes.Buffer)))
+}
+
+func TestWhateverAPersonDoesIsAudited(t *testing.T) {
+	acts := 0
+	for _, event := range domain.Events() {
+		if _, byPerson := reflect.TypeOf(event).FieldByName("By"); byPerson {
+			_, audited := auditEntry(&eventstore.Record{}, event)
+			assert.True(t, audited, event.EventType())
+			acts++
+		}
+	}
+	assert.NotZero(t, acts)
+	said := func(event domain.Event) string {
+		e, _ := auditEntry(&eventstore.Record{}, event)
+		return e.Decision + " " + e.Reason
+	}
+	assert.Equal(t, []string{"CLAIM taken_by_person", "ASSIGN to Bo", "FIRST_APPROVAL second_approver_needed", "REMIND reminder_2"}, pluck([]domain.Event{
+		domain.TaskClaimed{Assignee: "Ana", By: "Ana"}, domain.TaskClaimed{Assignee: "Bo", By: "Ana"}, domain.TaskEndorsed{}, domain.ClientReminderDue{Number: 2},
+	}, said))
 }
 
 func TestCellsStayText(t *testing.T) {

@@ -73,6 +73,7 @@ func TestPersonOnboardsUSCompanyWithNoConnectors(t *testing.T) {
 			draft := s.send("GET", r.Draft, "").want(200)
 			assert.Contains(t, draft.header.Get("Content-Disposition"), "welcome.eml")
 			assert.Regexp(t, `To: .*pat@widgets.example`, draft.body)
+			assert.Equal(t, []string{"draft_downloaded"}, each(s.audit(id, "READ_FILE"), reasonOf))
 			assert.NotContains(t, string(s.onboarding(id).State), "message_id", "nothing is sent until a person says so")
 		}
 		s.decide(r, "complete").want(200)
