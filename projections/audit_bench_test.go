@@ -82,6 +82,7 @@ func BenchmarkAudit(b *testing.B) {
 				{"none/agent", AuditFilter{Agent: "retired-001"}},
 				{"none/decision", AuditFilter{Decision: "ERASE"}},
 				{"none/agent+decision", AuditFilter{Agent: "provisioning-001", Decision: "RETRY"}},
+				{"none/agent+decision+time", AuditFilter{Agent: "provisioning-001", Decision: "RETRY", From: noon}},
 				{"none/agent+routine", AuditFilter{Agent: "provisioning-001", Decision: "REQUEST"}},
 				{"none/person+decision", AuditFilter{Person: "crm", Decision: "REJECT"}},
 				{"none/person+agent", AuditFilter{Person: "crm", Agent: "intake-001"}},

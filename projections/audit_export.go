@@ -7,6 +7,9 @@ import (
 	"encoding/json"
 	"io"
 	"regexp"
+	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/usher-onboarding/usher/domain"
 )
@@ -102,6 +105,9 @@ var (
 func asText(cell string) string {
 	if converted.MatchString(cell) {
 		cell = "'" + cell
+	}
+	if first, _ := utf8.DecodeRuneInString(cell); (unicode.IsLetter(first) || unicode.IsDigit(first)) && !strings.ContainsAny(cell, ";\t\r\n") {
+		return cell // as nearly all are, which spares them the search
 	}
 	return formula.ReplaceAllString(cell, "$1'$2")
 }

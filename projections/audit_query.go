@@ -50,7 +50,7 @@ func (v *Views) auditPage(ctx context.Context, f AuditFilter, p Paging) (Page[Au
 	page := Page[AuditEntry]{Items: []AuditEntry{}}
 	within, err := v.auditSpan(ctx, f.From, f.To)
 	if err == nil && !within.none {
-		query, args := f.query(within, sqldb.Text(p.After), p.limit()+1)
+		query, args := f.query(v.dialect, within, sqldb.Text(p.After), p.limit()+1)
 		page.Items, err = sqldb.Read(ctx, v.db, scanAudit, query, args...)
 	}
 	if err != nil {
@@ -88,16 +88,16 @@ func (c *conditions) text(condition, value string) {
 }
 
 // query leaves the database one sensible index, since SQLite has no statistics and PostgreSQL keeps its plans.
-func (f AuditFilter) query(within span, after string, limit int) (string, []any) {
+func (f AuditFilter) query(d dialect, within span, after string, limit int) (string, []any) {
 	c := conditions{all: []string{"1 = 1"}}
-	decision, position := strings.ToUpper(f.Decision), "position"
+	decision, position, indexAlone := strings.ToUpper(f.Decision), "position", false
 	switch {
 	case f.Onboarding != "" || f.Task != "":
 		position = "position || ''" // one family has few entries, so they are sorted, and not sought in the whole log's order
 	case f.Person != "" && f.Person != "orchestrator":
-		c.all = append(c.all, byPerson)
+		c.all, indexAlone = append(c.all, byPerson), true
 	case f.Agent != "":
-		c.all = append(c.all, byAgent)
+		c.all, indexAlone = append(c.all, byAgent), true
 	case decision != "" && !slices.Contains(routine, decision):
 		c.all = append(c.all, byDecision)
 	}
@@ -131,6 +131,11 @@ func (f AuditFilter) query(within span, after string, limit int) (string, []any)
 	}
 	c.text(position+above, within.first)
 	c.text(position+" <", within.end)
-	return "SELECT position, time_us, decision, workflow_id, task_id, agent_id, actor, reason FROM audit WHERE " +
-		strings.Join(c.all, " AND ") + " ORDER BY " + position + order + " LIMIT $" + strconv.Itoa(len(c.args)+1), append(c.args, limit)
+	const selectEntries = "SELECT position, time_us, decision, workflow_id, task_id, agent_id, actor, reason"
+	c.args = append(c.args, limit)
+	rest := " FROM audit WHERE " + strings.Join(c.all, " AND ") + " ORDER BY " + position + order + " LIMIT $" + strconv.Itoa(len(c.args))
+	if indexAlone { // SQLite would otherwise fetch the row of each entry that the second filter then drops
+		return selectEntries + " FROM audit WHERE " + d.among("position", "SELECT position"+rest) + " ORDER BY position" + order, c.args
+	}
+	return selectEntries + rest, c.args
 }
