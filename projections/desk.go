@@ -1,7 +1,6 @@
 package projections
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 	"fmt"
@@ -136,10 +135,7 @@ func (v *Views) deskCounts(ctx context.Context, viewer string) (DeskCounts, erro
 }
 
 func (u *update) review(r *eventstore.Record, event domain.Event) {
-	holds := func(assignee, decision, reason string) {
-		u.exec("UPDATE reviews SET assignee = $1 WHERE id = $2", assignee, taskOf(r))
-		u.audit(entryFor(r, decision, reason))
-	}
+	holds := func(assignee string) { u.exec("UPDATE reviews SET assignee = $1 WHERE id = $2", assignee, taskOf(r)) }
 	switch e := event.(type) {
 	case domain.TaskReferred:
 		waiting, due := 0, int64(math.MaxInt64)
@@ -154,15 +150,9 @@ func (u *update) review(r *eventstore.Record, event domain.Event) {
 	case domain.SLAAtRisk:
 		u.exec("UPDATE reviews SET priority = $1 WHERE workflow_id = $2", int(domain.PriorityAtRisk), r.Workflow)
 	case domain.TaskClaimed:
-		if e.Assignee == e.By {
-			holds(e.Assignee, "CLAIM", "taken_by_person")
-		} else {
-			holds(e.Assignee, "ASSIGN", e.Assignee)
-		}
-	case domain.TaskReleased:
-		holds("", "RELEASE", "left_to_anyone")
-	case domain.TaskEndorsed:
-		holds("", "FIRST_APPROVAL", cmp.Or(e.Sealed.Text, "second_approver_needed"))
+		holds(e.Assignee)
+	case domain.TaskReleased, domain.TaskEndorsed:
+		holds("")
 	case domain.TaskDecided, domain.TaskClosed:
 		u.exec("DELETE FROM reviews WHERE id = $1", taskOf(r))
 		u.reviewed[r.Workflow] = true
