@@ -82,4 +82,7 @@ func TestAClientAppliesAndAnswersOnAPhone(t *testing.T) {
 	s.awaitReview(id, "client_answered")
 	p.reaches("no longer active", chromedp.Navigate(link+"x"))
 	p.reaches("signs you in as admin", chromedp.Navigate(s.loginLink()))
+	entered, err := chromedp.RunResponse(p.ctx, send)
+	require.NoError(t, err)
+	assert.Equal(t, s.url+"/console", entered.URL, "the browser has kept the cookie")
 }

@@ -13,7 +13,7 @@ import (
 
 // routesByRoles says who may use each route. It is written out apart from the product's own table.
 var routesByRoles = map[string][]string{
-	"none wrong admin reviewer submitter auditor agent": {"GET /health", "GET /ready", "GET /openapi.json", "GET /apply", "POST /apply", "GET /apply/sent", "GET /client/{link}", "POST /client/{link}"},
+	"none wrong admin reviewer submitter auditor agent": {"GET /", "GET /health", "GET /ready", "GET /openapi.json", "GET /apply", "POST /apply", "GET /apply/sent", "GET /client/{link}", "POST /client/{link}"},
 	// A webhook has a secret of its own, which no role's token is.
 	"": {"POST /v1/hooks/{name}"},
 	"admin reviewer submitter": {
@@ -40,6 +40,7 @@ var routesByRoles = map[string][]string{
 		"GET /v1/schemas/assignment.json", "GET /v1/schemas/report.json", "GET /sandbox/endpoints",
 	},
 	"admin": {
+		"POST /v1/subscriptions", "GET /v1/subscriptions", "GET /v1/subscriptions/{id}", "POST /v1/subscriptions/{id}/rewind", "DELETE /v1/subscriptions/{id}",
 		"POST /v1/subscriptions", "GET /v1/subscriptions", "GET /v1/subscriptions/{id}", "POST /v1/subscriptions/{id}/rewind", "DELETE /v1/subscriptions/{id}",
 		"GET /v1/clients/{id}/erasure", "GET /v1/documents/{id}/erasure", "GET /v1/inbox/{id}/erasure",
 		"POST /v1/clients/{id}/erase", "POST /v1/clients/{id}/hold", "POST /v1/clients/{id}/release",
