@@ -36,7 +36,7 @@ func TestSimulatedDesk(t *testing.T) {
 		}
 	}
 	if *seeds >= 300 {
-		for _, what := range []string{"END completed", "CLAIM taken_by_person", "RELEASE left_to_anyone", "REQUEST reminder_due", "two approvals"} {
+		for _, what := range []string{"END completed", "CLAIM taken_by_person", "RELEASE back_in_queue", "REQUEST reminder_due", "two approvals"} {
 			assert.Positive(t, reached[what], "no seed reached: %s", what)
 		}
 	}
