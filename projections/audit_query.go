@@ -90,10 +90,10 @@ func (c *conditions) text(condition, value string) {
 // query leaves the database one sensible index, since SQLite has no statistics and PostgreSQL keeps its plans.
 func (f AuditFilter) query(d dialect, within span, after string, limit int) (string, []any) {
 	c := conditions{all: []string{"1 = 1"}}
-	decision, position, indexAlone := strings.ToUpper(f.Decision), "position", false
+	decision, unindexed, indexAlone := strings.ToUpper(f.Decision), "", false
 	switch {
 	case f.Onboarding != "" || f.Task != "":
-		position = "position || ''" // one family has few entries, so they are sorted, and not sought in the whole log's order
+		unindexed = " || ''" // one family has few entries, so they are sifted and sorted with no other index
 	case f.Person != "" && f.Person != "orchestrator":
 		c.all, indexAlone = append(c.all, byPerson), true
 	case f.Agent != "":
@@ -109,9 +109,9 @@ func (f AuditFilter) query(d dialect, within span, after string, limit int) (str
 	}
 	c.text("workflow_id =", string(f.Task.Workflow()))
 	c.text("task_id =", string(f.Task))
-	c.text("agent_id =", string(f.Agent))
-	c.text("decision =", decision)
-	if c.text("actor =", f.Person); f.Person != "" {
+	c.text("agent_id"+unindexed+" =", string(f.Agent))
+	c.text("decision"+unindexed+" =", decision)
+	if c.text("actor"+unindexed+" =", f.Person); f.Person != "" {
 		c.all = append(c.all, "actor <> agent_id")
 	}
 	if !f.From.IsZero() {
@@ -121,7 +121,7 @@ func (f AuditFilter) query(d dialect, within span, after string, limit int) (str
 		c.add("time_us <", f.To.UnixMicro())
 	}
 	// Each end gets one bound, because SQLite would seek by the first of two and not by the tighter.
-	order, above := "", " >="
+	position, order, above := "position"+unindexed, "", " >="
 	if f.NewestFirst {
 		if order = " DESC"; after != "" && (within.end == "" || after < within.end) {
 			within.end = after
