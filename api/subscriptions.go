@@ -8,12 +8,18 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/usher-onboarding/usher/internal/access"
-	"github.com/usher-onboarding/usher/internal/subscriptions"
+	"github.com/usher-onboarding/usher/internal/subscriptions/wire"
 	"github.com/usher-onboarding/usher/projections"
 )
 
 // Subscriptions keeps webhook subscriptions. Without it there are no such routes.
-type Subscriptions = *subscriptions.Service
+type Subscriptions interface {
+	Create(ctx context.Context, req wire.SubscriptionRequest, by string) (wire.Subscription, error)
+	List(ctx context.Context, p projections.Paging) (projections.Page[wire.Subscription], error)
+	Get(ctx context.Context, id string) (wire.Subscription, error)
+	Rewind(ctx context.Context, id string, after *string) (wire.Subscription, error)
+	Delete(ctx context.Context, id string) error
+}
 
 const subscriptionsPath = "/v1/subscriptions"
 
@@ -23,7 +29,7 @@ type rewindBody struct {
 
 type subscriptionReply struct {
 	Location string `header:"Location"`
-	Body     subscriptions.Subscription
+	Body     wire.Subscription
 }
 
 func (s *server) subscriptionRoutes() {
@@ -31,9 +37,9 @@ func (s *server) subscriptionRoutes() {
 		return
 	}
 	const one = subscriptionsPath + "/{id}"
-	route(s, post[subscriptions.SubscriptionRequest](s, subscriptionsPath, "create-subscription", "Have events sent to a webhook", http.StatusCreated),
+	route(s, post[wire.SubscriptionRequest](s, subscriptionsPath, "create-subscription", "Have events sent to a webhook", http.StatusCreated),
 		func(ctx context.Context, in *struct{ Raw }) (*subscriptionReply, error) {
-			body, err := decode[subscriptions.SubscriptionRequest](&in.Raw)
+			body, err := decode[wire.SubscriptionRequest](&in.Raw)
 			if err != nil {
 				return nil, err
 			}
@@ -41,15 +47,15 @@ func (s *server) subscriptionRoutes() {
 			return &subscriptionReply{Location: subscriptionsPath + "/" + made.ID, Body: made}, err
 		})
 	route(s, get(subscriptionsPath, "list-subscriptions", "List subscriptions, oldest first"),
-		func(ctx context.Context, in *Paged) (*reply[projections.Page[subscriptions.Subscription]], error) {
+		func(ctx context.Context, in *Paged) (*reply[projections.Page[wire.Subscription]], error) {
 			return answer(s.Subscriptions.List(ctx, in.paging()))
 		})
 	route(s, get(one, "get-subscription", "Read a subscription, with its lag and its last error"),
-		func(ctx context.Context, in *ByID) (*reply[subscriptions.Subscription], error) {
+		func(ctx context.Context, in *ByID) (*reply[wire.Subscription], error) {
 			return answer(s.Subscriptions.Get(ctx, in.ID))
 		})
 	route(s, post[rewindBody](s, one+"/rewind", "rewind-subscription", "Send events again from a position", http.StatusOK),
-		func(ctx context.Context, in *command) (*reply[subscriptions.Subscription], error) {
+		func(ctx context.Context, in *command) (*reply[wire.Subscription], error) {
 			body, err := decode[rewindBody](&in.Raw)
 			if err != nil {
 				return nil, err

@@ -15,12 +15,12 @@ func (s *Server) joinSubscriptions(ctx context.Context, cfg config.Config, serve
 	if err != nil {
 		return err
 	}
-	served.Subscriptions, err = subscriptions.Open(ctx, subscriptions.Config{
+	service, err := subscriptions.Open(ctx, subscriptions.Config{
 		DB: s.engine.Operations, Journal: s.engine.Journal, Views: s.engine.Views, Addresses: addresses,
 		Timeout: c.Timeout, FirstRetry: c.FirstRetry, MaxRetry: c.MaxRetry, Sandbox: cfg.Sandbox, Log: s.log,
 	})
 	if err == nil {
-		s.engine.Duties = append(s.engine.Duties, served.Subscriptions.Run)
+		served.Subscriptions, s.engine.Duties = service, append(s.engine.Duties, service.Run)
 	}
 	return err
 }

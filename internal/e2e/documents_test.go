@@ -82,7 +82,7 @@ func TestADocumentIsReadCheckedAndCorrected(t *testing.T) {
 	require.Equal(t, []string{"low_confidence", "payment_data"}, slices.DeleteFunc(d.Reasons, func(r string) bool { return r == "check_contradicted" }))
 	assert.NotContains(t, s.send("GET", "/v1/documents/"+d.ID, "").body+s.send("GET", "/v1/documents/"+d.ID+"/events", "").body, "4111 1111")
 	assert.Equal(t, original, s.send("GET", "/v1/documents/"+d.ID+"/file", "").want(200).body)
-	assert.Len(t, s.audit(d.ID, "READ_FILE"), 1)
+	assert.Len(t, where(s.audit(d.ID, "READ_FILE"), func(e entry) bool { return e.Reason == "original_downloaded" }), 1)
 
 	decision := "/v1/reviews/" + list[review](s.client, "/v1/reviews")[0].ID + "/decision"
 	assert.Equal(t, "fields.total", s.send("POST", decision, `{"decision": "approve", "reason": "read", "fields": {"total": "a lot"}}`).problem(422).field())

@@ -10,6 +10,7 @@ import (
 
 	"github.com/usher-onboarding/usher/domain"
 	"github.com/usher-onboarding/usher/internal/sqldb"
+	"github.com/usher-onboarding/usher/internal/subscriptions/wire"
 	"github.com/usher-onboarding/usher/projections"
 )
 
@@ -210,7 +211,7 @@ func (d *delivery) settle(o outcome) {
 		d.quietUntil = until
 	}
 	p.Disabled = p.Disabled || o.failure.gone
-	p.LastError = &DeliveryError{Time: now.UTC(), Message: o.failure.message, Position: l.events[0].Position, Workflow: l.events[0].Workflow}
+	p.LastError = &wire.DeliveryError{Time: now.UTC(), Message: o.failure.message, Position: l.events[0].Position, Workflow: l.events[0].Workflow}
 }
 
 // backoff doubles with each failure. Up to a fifth is taken off at random, so that lanes which failed together part.

@@ -15,6 +15,7 @@ import (
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
 	"github.com/usher-onboarding/usher/internal/guard"
+	"github.com/usher-onboarding/usher/internal/subscriptions/wire"
 	"github.com/usher-onboarding/usher/projections"
 )
 
@@ -45,7 +46,7 @@ type failure struct {
 }
 
 // send makes one attempt. The sealed part is opened for each, so that no retry sends what has been erased since.
-func (s *Service) send(ctx context.Context, subscription string, terms Terms, e projections.Event) *failure {
+func (s *Service) send(ctx context.Context, subscription string, terms wire.Terms, e projections.Event) *failure {
 	req, err := s.request(ctx, subscription, terms, e)
 	if err != nil {
 		return &failure{message: "the event could not be read: " + err.Error()}
@@ -70,7 +71,7 @@ func (s *Service) send(ctx context.Context, subscription string, terms Terms, e 
 	return f
 }
 
-func (s *Service) request(ctx context.Context, subscription string, terms Terms, e projections.Event) (req *http.Request, err error) {
+func (s *Service) request(ctx context.Context, subscription string, terms wire.Terms, e projections.Event) (req *http.Request, err error) {
 	id := e.ID
 	if e.Unreadable { // its id may be damaged too, and unfit for a header
 		id = "unreadable-" + e.Position

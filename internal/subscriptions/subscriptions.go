@@ -20,6 +20,7 @@ import (
 	"github.com/usher-onboarding/usher/eventstore"
 	"github.com/usher-onboarding/usher/internal/guard"
 	"github.com/usher-onboarding/usher/internal/sqldb"
+	"github.com/usher-onboarding/usher/internal/subscriptions/wire"
 	"github.com/usher-onboarding/usher/projections"
 )
 
@@ -65,56 +66,9 @@ func Open(ctx context.Context, cfg Config) (*Service, error) {
 	return s, nil
 }
 
-// SubscriptionRequest asks for a subscription.
-type SubscriptionRequest struct {
-	URL         string            `json:"url"`
-	Description string            `json:"description,omitempty"`
-	Types       []string          `json:"types,omitempty" doc:"Event types. One that ends in * is a prefix. Without any, all are sent."`
-	Workflow    domain.WorkflowID `json:"workflow_id,omitempty"`
-	Family      bool              `json:"family,omitempty" doc:"Adds the workflow's attached files, follow-ups and screenings."`
-	Personal    bool              `json:"personal,omitempty" doc:"Adds the sealed parts, which hold personal data."`
-	After       *string           `json:"after,omitempty" doc:"A position of the feed, now (the default), or an empty string for the log's beginning."`
-}
-
-// Terms are what never changes of a subscription.
-type Terms struct {
-	URL         string `json:"url"`
-	Description string `json:"description,omitempty"`
-	projections.FeedFilter
-	Personal  bool      `json:"personal"`
-	CreatedBy string    `json:"created_by"`
-	CreatedAt time.Time `json:"created_at"`
-}
-
-// Subscription is a subscription as it stands.
-type Subscription struct {
-	ID string `json:"id"`
-	Terms
-	Status string `json:"status" enum:"active,failing,disabled"`
-	// Position is the one up to which every event has been delivered.
-	Position string `json:"position"`
-	// LagSeconds is the age of the log's first event after Position.
-	LagSeconds float64 `json:"lag_seconds"`
-	// Failing counts the workflows whose next event waits to be tried again.
-	Failing   int            `json:"failing_workflows"`
-	Delivered int64          `json:"delivered"`
-	LastError *DeliveryError `json:"last_error,omitempty"`
-	// Secret is given once, when the subscription is made.
-	Secret string `json:"secret,omitempty"`
-}
-
-// DeliveryError is a failed attempt. It never quotes the subscriber's reply.
-type DeliveryError struct {
-	Time    time.Time `json:"time"`
-	Message string    `json:"message"`
-	// Position and Workflow are the event's.
-	Position string            `json:"position,omitempty"`
-	Workflow domain.WorkflowID `json:"workflow_id,omitempty"`
-}
-
 // Create stores a subscription, and returns it with its secret.
-func (s *Service) Create(ctx context.Context, req SubscriptionRequest, by string) (Subscription, error) {
-	r := row{id: eventstore.NewID(), terms: Terms{
+func (s *Service) Create(ctx context.Context, req wire.SubscriptionRequest, by string) (wire.Subscription, error) {
+	r := row{id: eventstore.NewID(), terms: wire.Terms{
 		URL: strings.TrimSpace(req.URL), Description: req.Description, Personal: req.Personal,
 		FeedFilter: projections.FeedFilter{Types: req.Types, Workflow: req.Workflow, Family: req.Family},
 		CreatedBy:  by, CreatedAt: time.Now().UTC().Truncate(time.Microsecond),
@@ -124,12 +78,12 @@ func (s *Service) Create(ctx context.Context, req SubscriptionRequest, by string
 		r.progress.Read, err = s.cfg.Views.FeedPosition(ctx, *cmp.Or(req.After, new(projections.FeedEnd)))
 	}
 	if err != nil {
-		return Subscription{}, err
+		return wire.Subscription{}, err
 	}
 	// It is described first, so that no failure can leave a subscription whose secret nobody was given.
 	made, err := s.describe(ctx, r)
 	if err != nil {
-		return Subscription{}, err
+		return wire.Subscription{}, err
 	}
 	err = s.change(ctx, "INSERT INTO subscriptions SELECT $1, $2, 0, $3 WHERE (SELECT count(*) FROM subscriptions) < $4",
 		r.id, asJSON(r.terms), asJSON(r.progress), maxSubscriptions)
@@ -137,7 +91,7 @@ func (s *Service) Create(ctx context.Context, req SubscriptionRequest, by string
 		err = &domain.Refusal{Code: "too_many_subscriptions", Message: fmt.Sprintf("there are %d subscriptions already: delete one", maxSubscriptions)}
 	}
 	if err != nil {
-		return Subscription{}, err
+		return wire.Subscription{}, err
 	}
 	made.Secret = "whsec_" + base64.StdEncoding.EncodeToString(s.secret(r.id))
 	s.cfg.Log.Info("a subscription was made", "subscription", r.id, "by", by, "personal", r.terms.Personal)
@@ -149,7 +103,7 @@ func (s *Service) secret(id string) []byte {
 	return secret[:]
 }
 
-func (s *Service) check(t Terms) error {
+func (s *Service) check(t wire.Terms) error {
 	refuse := func(field, message string) error {
 		return &domain.Refusal{Code: "bad_subscription", Field: field, Message: message}
 	}
@@ -180,39 +134,39 @@ func isPort(text string) bool {
 }
 
 // Get returns a subscription, or domain.ErrNotFound.
-func (s *Service) Get(ctx context.Context, id string) (Subscription, error) {
+func (s *Service) Get(ctx context.Context, id string) (wire.Subscription, error) {
 	r, err := s.load(ctx, id)
 	if err != nil {
-		return Subscription{}, err
+		return wire.Subscription{}, err
 	}
 	return s.describe(ctx, r)
 }
 
 // List returns subscriptions, oldest first.
-func (s *Service) List(ctx context.Context, p projections.Paging) (projections.Page[Subscription], error) {
-	page, limit := projections.Page[Subscription]{Items: []Subscription{}}, cmp.Or(p.Limit, projections.DefaultLimit)
+func (s *Service) List(ctx context.Context, p projections.Paging) (projections.Page[wire.Subscription], error) {
+	page, limit := projections.Page[wire.Subscription]{Items: []wire.Subscription{}}, cmp.Or(p.Limit, projections.DefaultLimit)
 	rows, err := sqldb.Read(ctx, s.cfg.DB, scanRow, selectRows+" WHERE id > $1 ORDER BY id LIMIT $2", sqldb.Text(p.After), limit+1)
 	if len(rows) > limit {
 		rows, page.Next = rows[:limit], rows[limit-1].id
 	}
 	for i := 0; err == nil && i < len(rows); i++ {
-		var each Subscription
+		var each wire.Subscription
 		each, err = s.describe(ctx, rows[i])
 		page.Items = append(page.Items, each)
 	}
 	return page, err
 }
 
-func (s *Service) describe(ctx context.Context, r row) (Subscription, error) {
+func (s *Service) describe(ctx context.Context, r row) (wire.Subscription, error) {
 	p := r.progress
-	d := Subscription{ID: r.id, Terms: r.terms, Status: "active", Position: p.start(), Failing: p.Failing, Delivered: p.Delivered, LastError: p.LastError}
+	d := wire.Subscription{ID: r.id, Terms: r.terms, Status: "active", Position: p.start(), Failing: p.Failing, Delivered: p.Delivered, LastError: p.LastError}
 	next, err := s.cfg.Journal.ReadAll(ctx, eventstore.Position(d.Position), 1)
 	if len(next) > 0 {
 		d.LagSeconds = max(time.Since(next[0].Time), 0).Round(time.Millisecond).Seconds()
 	}
 	switch {
 	case errors.Is(err, eventstore.ErrBadPosition):
-		d.Status, d.LastError, err = "failing", &DeliveryError{Time: time.Now().UTC(), Message: "its position is not of this log: rewind it"}, nil
+		d.Status, d.LastError, err = "failing", &wire.DeliveryError{Time: time.Now().UTC(), Message: "its position is not of this log: rewind it"}, nil
 	case p.Disabled:
 		d.Status = "disabled"
 	case p.Failing > 0:
@@ -223,18 +177,18 @@ func (s *Service) describe(ctx context.Context, r row) (Subscription, error) {
 
 // Rewind has every event after a position sent, whether or not it was before. The position may also lie ahead, and
 // nil keeps it. Either way the subscription is enabled, and whatever waits is tried at once.
-func (s *Service) Rewind(ctx context.Context, id string, after *string) (Subscription, error) {
+func (s *Service) Rewind(ctx context.Context, id string, after *string) (wire.Subscription, error) {
 	r, err := s.load(ctx, id)
 	if err == nil && after != nil {
 		r.progress.Behind = nil
 		r.progress.Read, err = s.cfg.Views.FeedPosition(ctx, *after)
 	}
 	if err != nil {
-		return Subscription{}, err
+		return wire.Subscription{}, err
 	}
 	r.progress.Disabled, r.progress.Failing = false, 0
 	if err := s.change(ctx, "UPDATE subscriptions SET generation = generation + 1, progress = $2 WHERE id = $1", r.id, asJSON(r.progress)); err != nil {
-		return Subscription{}, err
+		return wire.Subscription{}, err
 	}
 	return s.describe(ctx, r)
 }

@@ -22,6 +22,7 @@ import (
 	"github.com/usher-onboarding/usher/internal/guard"
 	"github.com/usher-onboarding/usher/internal/logcopy"
 	"github.com/usher-onboarding/usher/internal/sqldb"
+	"github.com/usher-onboarding/usher/internal/subscriptions/wire"
 	"github.com/usher-onboarding/usher/internal/testservice/esdbtest"
 	"github.com/usher-onboarding/usher/projections"
 )
@@ -93,7 +94,7 @@ func (r *rig) write(workflows ...domain.WorkflowID) {
 }
 
 // deliver runs until the subscription meets a condition, and returns the subjects that were sent, sorted.
-func (r *rig) deliver(id string, answer func(http.ResponseWriter, cloudEvent), until func(Subscription) bool) []string {
+func (r *rig) deliver(id string, answer func(http.ResponseWriter, cloudEvent), until func(wire.Subscription) bool) []string {
 	r.Helper()
 	r.mu.Lock()
 	r.answer, r.heard = answer, nil
@@ -114,11 +115,11 @@ func (r *rig) deliver(id string, answer func(http.ResponseWriter, cloudEvent), u
 }
 
 func (r *rig) subscribe() string {
-	return must(r.Create(r.Context(), SubscriptionRequest{URL: r.url}, "admin"))(r).ID
+	return must(r.Create(r.Context(), wire.SubscriptionRequest{URL: r.url}, "admin"))(r).ID
 }
 
-func delivered(n int64) func(Subscription) bool {
-	return func(s Subscription) bool { return s.Delivered >= n }
+func delivered(n int64) func(wire.Subscription) bool {
+	return func(s wire.Subscription) bool { return s.Delivered >= n }
 }
 
 func refuse(workflow string, status int) func(http.ResponseWriter, cloudEvent) {
@@ -135,7 +136,7 @@ func TestACopiedLogIsTakenUpWhereTheOldOneWasLeft(t *testing.T) {
 	r.write("before")
 	id := r.subscribe()
 	r.write("a", "stuck", "b", "stuck", "a")
-	heard := r.deliver(id, refuse("stuck", 500), func(s Subscription) bool { return s.Delivered == 3 && s.Failing == 1 })
+	heard := r.deliver(id, refuse("stuck", 500), func(s wire.Subscription) bool { return s.Delivered == 3 && s.Failing == 1 })
 	assert.Equal(t, []string{"a", "a", "b", "stuck"}, heard)
 	r.write("later")
 
@@ -170,7 +171,7 @@ func TestGoneDisablesUntilARewind(t *testing.T) {
 	r := newRig(t)
 	id := r.subscribe()
 	r.write("a", "a")
-	assert.Equal(t, []string{"a"}, r.deliver(id, refuse("a", 410), func(s Subscription) bool { return s.Status == "disabled" }))
+	assert.Equal(t, []string{"a"}, r.deliver(id, refuse("a", 410), func(s wire.Subscription) bool { return s.Status == "disabled" }))
 	assert.Equal(t, "active", must(r.Rewind(t.Context(), id, nil))(t).Status)
 	assert.Equal(t, []string{"a", "a"}, r.deliver(id, nil, delivered(2)))
 }
@@ -185,7 +186,7 @@ func TestRetryAfterPausesTheWholeSubscription(t *testing.T) {
 	d := &delivery{Service: r.Service, backlog: newBacklog(progress{})}
 	d.backlog.add([]projections.Event{{Position: "1", Workflow: "a"}, {Position: "2", Workflow: "b"}}, "2")
 	l, _ := d.ready(time.Now())
-	d.settle(outcome{l, r.send(t.Context(), "id", Terms{URL: r.url}, l.events[0].Event)})
+	d.settle(outcome{l, r.send(t.Context(), "id", wire.Terms{URL: r.url}, l.events[0].Event)})
 	l, _ = d.ready(time.Now().Add(5 * time.Minute))
 	assert.Nil(t, l)
 	l, _ = d.ready(time.Now().Add(11 * time.Minute))
@@ -199,9 +200,9 @@ func TestSubscriptionsAreLimitedAndPaged(t *testing.T) {
 	for range maxSubscriptions {
 		ids = append(ids, r.subscribe())
 	}
-	_, err := r.Create(t.Context(), SubscriptionRequest{URL: r.url}, "admin")
+	_, err := r.Create(t.Context(), wire.SubscriptionRequest{URL: r.url}, "admin")
 	assert.ErrorContains(t, err, "delete one")
-	for page := (projections.Page[Subscription]{Next: "0"}); page.Next != ""; {
+	for page := (projections.Page[wire.Subscription]{Next: "0"}); page.Next != ""; {
 		page = must(r.List(t.Context(), projections.Paging{After: page.Next, Limit: 25}))(t)
 		for _, s := range page.Items {
 			listed = append(listed, s.ID)
@@ -213,7 +214,7 @@ func TestSubscriptionsAreLimitedAndPaged(t *testing.T) {
 // Nothing here is dialled: a subscription is only checked.
 func TestBadSubscriptionsNameTheirField(t *testing.T) {
 	s := &Service{}
-	for field, all := range map[string][]Terms{
+	for field, all := range map[string][]wire.Terms{
 		"url": {
 			{}, {URL: "crm.example/usher"}, {URL: "ftp://crm.example"}, {URL: "https://crm.example:99999"}, {URL: "https://me:secret@crm.example"},
 			{URL: "http://crm.example", Personal: true}, {URL: "http://127.0.0.1"}, {URL: "http://[::1]:80"}, {URL: "http://localhost"},
@@ -227,5 +228,5 @@ func TestBadSubscriptionsNameTheirField(t *testing.T) {
 			assert.Equal(t, field, refusal.Field, terms.URL)
 		}
 	}
-	assert.NoError(t, s.check(Terms{URL: "HTTPS://crm.example:8443/usher?key=1", Personal: true}))
+	assert.NoError(t, s.check(wire.Terms{URL: "HTTPS://crm.example:8443/usher?key=1", Personal: true}))
 }

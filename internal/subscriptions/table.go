@@ -8,12 +8,13 @@ import (
 
 	"github.com/usher-onboarding/usher/domain"
 	"github.com/usher-onboarding/usher/internal/sqldb"
+	"github.com/usher-onboarding/usher/internal/subscriptions/wire"
 )
 
 // row is a subscription as it is stored.
 type row struct {
 	id         string
-	terms      Terms
+	terms      wire.Terms
 	generation int64
 	progress   progress
 }
@@ -22,11 +23,11 @@ type row struct {
 type progress struct {
 	Read string `json:"read"`
 	// Behind holds, for each such lane, the position after which its events are still owed.
-	Behind    map[string]string `json:"behind,omitempty"`
-	Failing   int               `json:"failing,omitzero"`
-	Delivered int64             `json:"delivered,omitzero"`
-	Disabled  bool              `json:"disabled,omitzero"`
-	LastError *DeliveryError    `json:"last_error,omitempty"`
+	Behind    map[string]string   `json:"behind,omitempty"`
+	Failing   int                 `json:"failing,omitzero"`
+	Delivered int64               `json:"delivered,omitzero"`
+	Disabled  bool                `json:"disabled,omitzero"`
+	LastError *wire.DeliveryError `json:"last_error,omitempty"`
 }
 
 // start returns the position up to which nothing is owed.
@@ -61,7 +62,7 @@ func scanRow(rows *sql.Rows, r *row) error {
 	return errors.Join(json.Unmarshal(terms, &r.terms), json.Unmarshal(progress, &r.progress))
 }
 
-func asJSON[T Terms | progress](value T) string {
+func asJSON[T wire.Terms | progress](value T) string {
 	text, _ := json.Marshal(value) // neither type can fail
 	return string(text)
 }
