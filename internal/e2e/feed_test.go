@@ -98,6 +98,8 @@ func TestAnAuditorFiltersAndExportsTheAuditLog(t *testing.T) {
 		want = append(want, want[1])
 	}
 	assert.Equal(t, want, each(readings, func(e entry) string { return e.Actor + " " + e.Reason }))
+	ana.send("GET", "/console"+strings.TrimPrefix(doc, "/v1"), "").want(200)
+	assert.Contains(t, each(audit("decision=READ_FILE&person=Ana+Sample"), reasonOf), "contents_viewed")
 
 	rejections := audit("person=Ana+Sample&decision=reject&task=" + review.ID)
 	require.Equal(t, []string{reason}, each(rejections, reasonOf))
