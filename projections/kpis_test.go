@@ -13,6 +13,7 @@ import (
 	"github.com/usher-onboarding/usher/domain/document"
 	"github.com/usher-onboarding/usher/domain/message"
 	"github.com/usher-onboarding/usher/eventstore"
+	"github.com/usher-onboarding/usher/internal/observe"
 	"github.com/usher-onboarding/usher/internal/rulebook"
 	"github.com/usher-onboarding/usher/internal/testservice"
 )
@@ -141,7 +142,7 @@ func testKPIs(r *rig) {
 	for size := 1; len(records) > 0; size = size%7 + 1 {
 		batch := records[:min(size, len(records))]
 		if size%2 == 0 {
-			startsByJournal.Clear()
+			v.starts = new(observe.Starts)
 		}
 		require.NoError(r, v.apply(r.Context(), after, batch))
 		after, records = batch[len(batch)-1].Position, records[len(batch):]

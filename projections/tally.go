@@ -3,11 +3,8 @@ package projections
 import (
 	"context"
 	"math"
-	"runtime"
 	"slices"
-	"sync"
 	"time"
-	"weak"
 
 	"github.com/usher-onboarding/usher/domain"
 	"github.com/usher-onboarding/usher/domain/document"
@@ -15,8 +12,6 @@ import (
 	"github.com/usher-onboarding/usher/eventstore"
 	"github.com/usher-onboarding/usher/internal/observe"
 )
-
-var kpiTables = []string{"kpi_tasks", "kpi_workflows"}
 
 // provisioningStep is the step whose end makes a client provisioned.
 const provisioningStep = "grant_access"
@@ -69,23 +64,8 @@ func binOf(d time.Duration) int {
 	return bin
 }
 
-// startsByJournal holds an *observe.Starts for each journal, for as long as that is in use.
-var startsByJournal sync.Map
-
-func startsOf(j *eventstore.Journal) *observe.Starts {
-	key := weak.Make(j)
-	starts, known := startsByJournal.LoadOrStore(key, new(observe.Starts))
-	if !known {
-		runtime.AddCleanup(j, func(key weak.Pointer[eventstore.Journal]) { startsByJournal.Delete(key) }, key)
-	}
-	return starts.(*observe.Starts)
-}
-
 func (u *update) measure(ctx context.Context, r *eventstore.Record, event domain.Event) error {
 	t := &u.tally
-	if t.starts == nil {
-		*t = tally{starts: startsOf(u.journal), tasks: map[taskCell]*taskCounts{}, workflows: map[workflowCell]sum{}}
-	}
 	if e, first := event.(domain.WorkflowStarted); first {
 		if _, err := t.starts.Note(ctx, u.journal, r, e); err != nil {
 			return err

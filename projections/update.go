@@ -26,7 +26,10 @@ type update struct {
 }
 
 func newUpdate(v *Views) *update {
-	return &update{journal: v.journal, owners: &v.owners, dialect: v.dialect, loads: map[domain.AgentID]int{}, reviewed: map[domain.WorkflowID]bool{}}
+	return &update{
+		journal: v.journal, owners: &v.owners, dialect: v.dialect, loads: map[domain.AgentID]int{}, reviewed: map[domain.WorkflowID]bool{},
+		tally: tally{starts: v.starts, tasks: map[taskCell]*taskCounts{}, workflows: map[workflowCell]sum{}},
+	}
 }
 
 func (u *update) exec(query string, args ...any) {

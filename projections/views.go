@@ -13,6 +13,7 @@ import (
 
 	"github.com/usher-onboarding/usher/domain"
 	"github.com/usher-onboarding/usher/eventstore"
+	"github.com/usher-onboarding/usher/internal/observe"
 	"github.com/usher-onboarding/usher/internal/sqldb"
 	"github.com/usher-onboarding/usher/projections/internal/vectors"
 )
@@ -33,6 +34,7 @@ type Views struct {
 	hurry   chan struct{}
 	dialect
 	owners owners
+	starts *observe.Starts
 	models
 	// vectors is nil in a database that cannot hold them, and noVectors says why.
 	vectors   vectors.Store
@@ -85,7 +87,7 @@ func newViews(journal *eventstore.Journal, opts []Option) (*Views, error) {
 		opt(&o)
 	}
 	m, err := o.memory.models()
-	return &Views{journal: journal, models: m, hurry: make(chan struct{}, 1), moved: make(chan struct{})}, err
+	return &Views{journal: journal, models: m, starts: new(observe.Starts), hurry: make(chan struct{}, 1), moved: make(chan struct{})}, err
 }
 
 // opened closes the views again if their opening has failed.
@@ -117,7 +119,10 @@ func (v *Views) adopt(ctx context.Context) error {
 }
 
 // tables leaves out the vectors, which go with their interactions.
-var tables = append([]string{"workflows", "reviews", "clients", "client_keys", "interactions", "agents", "audit", "dead_letters", "parked", "audit_words", "erasures"}, kpiTables...)
+var tables = []string{
+	"workflows", "reviews", "clients", "client_keys", "interactions", "agents", "audit", "audit_words", "audit_clock", "dead_letters", "parked",
+	"erasures", "kpi_tasks", "kpi_workflows",
+}
 
 func (v *Views) empty(ctx context.Context) error {
 	return v.db.WriteLong(ctx, func(tx *sql.Tx) error {

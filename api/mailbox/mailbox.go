@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"runtime/debug"
 	"time"
 
 	"github.com/emersion/go-imap/v2"
@@ -200,7 +201,7 @@ func (m *Mailbox) take(ctx context.Context, s *session, to Outlet, uid imap.UID)
 func receive(ctx context.Context, intake Intake, cmd commands.ReceiveMail) (receipt commands.MailReceipt, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			err = fmt.Errorf("reading it failed: %v", cause)
+			err = fmt.Errorf("reading it failed with a %T: %s", cause, debug.Stack()) // its value may quote the mail
 		}
 	}()
 	return intake.ReceiveMail(ctx, cmd)
