@@ -110,9 +110,11 @@ func (j *Journal) PutFile(ctx context.Context, owner domain.WorkflowID, content 
 	if err != nil {
 		return "", err
 	}
-	// Encrypting under the workflow's key would not be repeatable, so the id is a keyed hash.
-	sum := sha256.Sum256(content)
-	id := j.MAC("file", string(owner), string(sum[:])).String()
+	key, err := j.Key(ctx, owner)
+	if err != nil {
+		return "", err
+	}
+	id := FileID(key, content)
 	if err := j.files.Put(ctx, string(owner), id, aead.Seal(nil, nil, content, []byte(id))); err != nil {
 		return "", fmt.Errorf("store a file of workflow %s: %w", owner, err)
 	}

@@ -180,14 +180,15 @@ def check_evidence(key, path):
     require({e["sha256"] for name, e in entries.items() if name.startswith("rules/")} == pinned, "the rules are not the pinned ones")
 
     files = {e["file_id"]: name for name, e in entries.items() if "file_id" in e}
-    sealed, bound = "erased", 0
+    sealed = "erased"
     if "family.key" in entries:
         family_key = bytes.fromhex(archive.read("family.key").decode())
         sealed = check_sealed(family_key, records, files)
-        bound = sum(hmac.new(family_key, archive.read(name), "sha256").hexdigest() == file_id for file_id, name in files.items())
+        for file_id, name in files.items():
+            require(hmac.new(family_key, archive.read(name), "sha256").hexdigest() == file_id, name + " does not match its id")
     else:
         require(any(r["type"] == "client.erasure_begun" for r in records), "the key is missing, and no erasure is recorded")
-    print("ok: %d events, %d of %d files match their ids, sealed parts %s" % (len(records), bound, len(files), sealed))
+    print("ok: %d events, %d files, sealed parts %s" % (len(records), len(files), sealed))
 
 
 if __name__ == "__main__":

@@ -50,6 +50,7 @@ func TestEvidence(t *testing.T) {
 		v := r.verify(whole)
 		require.Empty(r, v.List)
 		assert.Equal(r, []any{id, domain.Completed, 4, "sample-auditor", true}, []any{v.Onboarding, v.Status, v.Workflows, v.ExportedBy, v.Sandbox})
+		assert.Empty(r, v.NotChecked)
 		assert.Equal(r, invoice, whole[whole.path("documents/")])
 		assert.Regexp(r, `^documents/001-[A-Za-z-]+\.txt$`, whole.path("documents/"))
 		assert.Contains(r, whole[whole.path("registry-replies/")], "dissolved")
@@ -100,8 +101,9 @@ func TestEvidence(t *testing.T) {
 			"the export":   {func(c contents) { c.drop("evidence_exported") }, "missing_record"},
 			"everything":   {func(c contents) { c.drop("") }, "missing_stream"},
 			"a reply":      {func(c contents) { delete(c, c.path("registry-replies/")) }, "missing_file"},
-			"the key":      {func(c contents) { delete(c, "family.key") }, "unrecorded_erasure"},
-			"another key":  {func(c contents) { c["family.key"] = others["family.key"] }, "bad_seal"},
+			"the key":      {func(c contents) { c.dropFiles(); delete(c, "family.key") }, "unrecorded_erasure"},
+			"a document":   {func(c contents) { c[c.path("documents/")] += " " }, "changed_file"},
+			"another key":  {func(c contents) { c.dropFiles(); c["family.key"] = others["family.key"] }, "bad_seal"},
 			"a policy":     {func(c contents) { c[c.path("rules/policy")] = "{}" }, "changed_file"},
 			"a new file":   {func(c contents) { c["documents/passport.pdf"] = "%PDF" }, "extra_file"},
 			"an old tree":  {func(c contents) { c["checkpoint.txt"] = others["checkpoint.txt"] }, "not_in_log"},

@@ -134,6 +134,10 @@ func (c contents) drop(text string) {
 	c["events.jsonl"] = strings.Join(slices.DeleteFunc(slices.Collect(strings.Lines(c["events.jsonl"])), func(l string) bool { return strings.Contains(l, text) }), "")
 }
 
+func (c contents) dropFiles() {
+	maps.DeleteFunc(c, func(path, _ string) bool { return strings.Contains(path, "/") && !strings.HasPrefix(path, "rules/") })
+}
+
 // pack writes an archive, with the paths that are named twice over.
 func (c contents) pack(twice ...string) []byte {
 	var archive bytes.Buffer

@@ -74,8 +74,6 @@ type verifier struct {
 	held map[string][]byte
 	// familyKey is nil after erasure.
 	familyKey []byte
-	// unbound holds the paths of the files whose content does not give their id.
-	unbound []string
 }
 
 func (v *verifier) fail(code, format string, args ...any) {
@@ -206,8 +204,8 @@ func (v *verifier) checkEntries(ctx context.Context) error {
 			}
 		case e.FileID == "":
 			v.held[e.Path] = content.Bytes()
-		case e.FileID != hex.EncodeToString(id.Sum(nil)):
-			v.unbound = append(v.unbound, e.Path)
+		case v.Count == 0 && e.FileID != hex.EncodeToString(id.Sum(nil)): // with a bad key, none would match
+			v.fail("changed_file", "%s is not the file that its event cites, under the archive's key", e.Path)
 		}
 	}
 	for _, path := range slices.Sorted(maps.Keys(v.members)) {
@@ -268,8 +266,5 @@ func (v *verifier) checkCopies(d *dossier) {
 		if f.kind != mentioned && !present[f.id] {
 			v.fail("missing_file", "an event cites the file %.64q, which is missing from %s/", f.id, f.kind)
 		}
-	}
-	if len(v.unbound) > 0 {
-		v.NotChecked = append(v.NotChecked, "file_ids")
 	}
 }
