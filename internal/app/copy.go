@@ -7,6 +7,7 @@ import (
 
 	"github.com/usher-onboarding/usher/internal/config"
 	"github.com/usher-onboarding/usher/internal/logcopy"
+	"github.com/usher-onboarding/usher/internal/proof"
 )
 
 // Copied counts what a copy added to its target.
@@ -52,6 +53,9 @@ func CopyLog(ctx context.Context, source, target config.Config, progress func(re
 		if _, err := to.keepMaster(ctx, target, kept); err != nil {
 			return c, err
 		}
+	}
+	if err := proof.CopyCheckpoints(ctx, from.Operations, to.Operations); err != nil {
+		return c, err
 	}
 	summary, err := logcopy.Copy(ctx, from.Log, to.Log, progress)
 	c.Records, c.Present, c.SourceGrew = summary.Copied, summary.Present, errors.Is(err, logcopy.ErrSourceGrew)

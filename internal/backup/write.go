@@ -103,10 +103,8 @@ func pack(ctx context.Context, dataDir, scratch string, out io.Writer) error {
 	if err := addJSON(p, headerName, header{Format: format, Created: p.created}); err != nil {
 		return err
 	}
-	for _, name := range databases {
-		if err := sqldb.CopySQLite(ctx, filepath.Join(dataDir, name), filepath.Join(scratch, name)); err != nil {
-			return fmt.Errorf("%s: %w", name, err)
-		}
+	if err := copyDatabases(ctx, dataDir, scratch); err != nil {
+		return err
 	}
 	for _, name := range databases {
 		if err := p.addFile(ctx, os.DirFS(scratch), name); err != nil {
@@ -122,6 +120,21 @@ func pack(ctx context.Context, dataDir, scratch string, out io.Writer) error {
 		return err
 	}
 	return errors.Join(p.entries.Close(), compressed.Close(), buffered.Flush())
+}
+
+// copyDatabases leaves out the checkpoints that are signed meanwhile, beside which the copy of the log would look cut.
+func copyDatabases(ctx context.Context, dataDir, scratch string) error {
+	signed, err := sqldb.AskSQLite(ctx, filepath.Join(dataDir, keysFile), "SELECT coalesce(max(number), 0) FROM signed_checkpoints")
+	if err != nil {
+		return fmt.Errorf("%s: %w", keysFile, err)
+	}
+	for _, name := range databases {
+		if err := sqldb.CopySQLite(ctx, filepath.Join(dataDir, name), filepath.Join(scratch, name)); err != nil {
+			return fmt.Errorf("%s: %w", name, err)
+		}
+	}
+	_, err = sqldb.AskSQLite(ctx, filepath.Join(scratch, keysFile), "DELETE FROM signed_checkpoints WHERE number > $1", signed)
+	return err
 }
 
 // addTree skips hidden files, which are puts under way, and those that go while it walks.

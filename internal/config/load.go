@@ -84,6 +84,7 @@ func (c *Config) readFile(file yamlfile.File) error {
 	// A path in the file means the same from whichever folder the program is run.
 	paths := map[string]*string{
 		"data": &c.Data, "playbook": &c.Playbook, "policy": &c.Policy, "files": &c.Files, "intake.mailbox.ca_file": &c.Intake.Mailbox.CAFile,
+		"audit.checkpoint_folder": &c.Audit.CheckpointFolder,
 	}
 	for key, value := range paths {
 		keys := strings.Split(key, ".")

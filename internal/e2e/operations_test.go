@@ -50,9 +50,10 @@ func TestATeamGrowsFromSQLiteToPostgresToEventStoreDB(t *testing.T) {
 		return false
 	})
 	draft := s.send("GET", welcome.Draft, "").want(200).body
-	before := s.mustRun("replay", id, "--json")
+	before, signed := s.mustRun("replay", id, "--json"), write(t, s.dir, "kept.checkpoint", s.mustRun("audit", "checkpoint"))
 	s.process.kill()
 	assert.NotContains(t, s.mustRun("log", "copy", "--to-database", database, "--to-files", files), "(0 were there already)")
+	s.mustRun("audit", "verify", "--data", t.TempDir(), "--database", database)
 
 	s.start(set("USHER_DATA="+t.TempDir(), "USHER_DATABASE="+database, "USHER_FILES="+files))
 	assert.Equal(t, before, s.mustRun("replay", id, "--json"))
@@ -64,6 +65,9 @@ func TestATeamGrowsFromSQLiteToPostgresToEventStoreDB(t *testing.T) {
 	assert.Equal(t, draft, s.send("GET", welcome.Draft, "").want(200).body)
 	s.as(lead).decide(welcome, "complete").want(200)
 	s.awaitAll([]string{id})
+	s.mustRun("audit", "export", id)
+	s.mustRun("audit", "verify", "evidence-"+id+".zip", "--key", s.mustRun("audit", "key"))
+	s.mustRun("audit", "verify", "--checkpoint", signed)
 	assert.Contains(t, s.run("backup", "monday.tar.gz").stderr, "with their own tools")
 }
 
