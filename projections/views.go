@@ -141,6 +141,9 @@ func (v *Views) Rebuild(ctx context.Context, progress func(records int)) error {
 	if err := v.empty(ctx); err != nil {
 		return fmt.Errorf("empty the views: %w", err)
 	}
+	if err := v.sprint(ctx, progress); err != nil {
+		return err
+	}
 	return v.CatchUp(ctx, progress)
 }
 
@@ -229,10 +232,7 @@ func (v *Views) apply(ctx context.Context, after eventstore.Position, records []
 				}
 			}
 		}
-		// Moving the checkpoint locks it, and does nothing if another process has moved it since it was read.
-		move := statement("UPDATE view_checkpoint SET position = $1, stream = $2, version = $3, record = $4 WHERE position = $5",
-			last.Position, last.Stream, last.Version, last.ID, stored)
-		if applied, err = v.db.WriteIf(ctx, move, u.finish()); err != nil {
+		if applied, err = v.db.WriteIf(ctx, moveCheckpoint(stored, last), u.finish()); err != nil {
 			return err
 		}
 	}
