@@ -11,7 +11,8 @@ import (
 )
 
 // Keys copies the keys that the target lacks, and returns how many. If it has one with other material, none is
-// copied. Do not open a Journal on the target first, since that makes a secret of its own.
+// copied. A key that either side has destroyed stays destroyed in the target. Do not open a Journal on the target
+// first, since that makes a secret of its own.
 func Keys(ctx context.Context, from, to *sqldb.DB) (int, error) {
 	return copyRows(ctx, from, to, "keys", "SELECT id, material FROM keys", func(rows *sql.Rows, tx *sql.Tx) (bool, error) {
 		var (
@@ -21,12 +22,15 @@ func Keys(ctx context.Context, from, to *sqldb.DB) (int, error) {
 		if err := rows.Scan(&id, &material); err != nil {
 			return false, err
 		}
+		if len(material) == 0 {
+			return changed(tx.ExecContext(ctx, "INSERT INTO keys VALUES ($1, '') ON CONFLICT (id) DO UPDATE SET material = '' WHERE length(keys.material) > 0", id))
+		}
 		added, err := changed(tx.ExecContext(ctx, "INSERT INTO keys (id, material) VALUES ($1, $2) ON CONFLICT DO NOTHING", id, material))
 		if err != nil || added {
 			return added, err
 		}
 		err = tx.QueryRowContext(ctx, "SELECT material FROM keys WHERE id = $1", id).Scan(&stored)
-		if err == nil && !bytes.Equal(stored, material) {
+		if err == nil && len(stored) > 0 && !bytes.Equal(stored, material) {
 			err = fmt.Errorf("%w (it has another key named %s)", ErrForeignTarget, id)
 		}
 		return false, err

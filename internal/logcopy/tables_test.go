@@ -125,3 +125,22 @@ func TestFiles(t *testing.T) {
 		require.Equal(t, name[0]+name[1], string(content))
 	}
 }
+
+func TestAnErasedKeyStaysErased(t *testing.T) {
+	copies := func(t *testing.T, from, to *sqldb.DB) {
+		insert(t, from, "INSERT INTO keys VALUES ('before', ''), ('between', $1), ('in-target', $2), ('kept', $3)", "b", "t", "k")
+		_, err := Keys(t.Context(), from, to)
+		require.NoError(t, err)
+		insert(t, from, "UPDATE keys SET material = '' WHERE id = 'between'")
+		insert(t, to, "UPDATE keys SET material = '' WHERE id = 'in-target'")
+		_, err = Keys(t.Context(), from, to)
+		require.NoError(t, err)
+		require.Equal(t, []string{"before", "between", "in-target"}, column(t, to, "SELECT id FROM keys WHERE length(material) = 0 ORDER BY id"))
+	}
+	t.Run("SQLite", func(t *testing.T) { copies(t, sqliteKeys(t), sqliteKeys(t)) })
+	t.Run("PostgreSQL", func(t *testing.T) {
+		server := testservice.StartPostgres(t)
+		copies(t, sqliteKeys(t), postgresKeys(t, server.NewDatabase(t)))
+		copies(t, postgresKeys(t, server.NewDatabase(t)), sqliteKeys(t))
+	})
+}
