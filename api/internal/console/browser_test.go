@@ -15,7 +15,7 @@ import (
 	"github.com/usher-onboarding/usher/projections"
 )
 
-const leads = "Company,Email,Country,Reg\nSample 90000301 Ltd,a@sample-90000301.example,GB,90000301\nNo Address Ltd,,GB,\n"
+const leads = "Company,Email,Country,Field 4\nSample 90000301 Ltd,a@sample-90000301.example,GB,90000301\nNo Address Ltd,,GB,\n"
 
 func TestEveryPageInChromium(t *testing.T) {
 	t.Parallel()
@@ -29,6 +29,8 @@ func TestEveryPageInChromium(t *testing.T) {
 		}
 	}
 	inspect("sign-in", "/sign-in?error=bad_link")
+	b.eval(`document.querySelector("label").remove()`)
+	require.Contains(t, b.eval(violations), "label", "axe misses a planted fault")
 	b.signIn("admin")
 	inspect("empty-overview", "", "empty-desk", "/reviews", "empty-onboardings", "/onboardings", "empty-clients", "/clients",
 		"empty-documents", "/documents", "empty-kpis", "/kpis", "empty-dead-letters", "/dead-letters", "empty-audit", "/audit?decision=REJECT",
@@ -55,6 +57,20 @@ func TestEveryPageInChromium(t *testing.T) {
 	b.click("[value=check]")
 	b.awaitText("1 application ready")
 	b.inspect("import")
+	b.visit("/console/new")
+	b.fill("#new-company-name", "Sample Ltd")
+	b.fill("#new-contact-email", "no address")
+	b.press("main button.primary")
+	b.inspect("new-refused")
+	b.visit(s.reviewPage(c.Sanctions))
+	b.picture("readme")
+	b.keys("?")
+	b.picture("shortcuts")
+	b.keys("?")
+	b.wear(looks[1])
+	b.click(".menu-button")
+	b.picture("menu")
+	assert.Empty(t, b.eval(violations))
 }
 
 func TestJourneysInChromium(t *testing.T) {

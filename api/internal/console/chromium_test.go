@@ -145,6 +145,12 @@ func (b *tab) wear(l look) {
 const violations = `axe.run({exclude: "iframe"}, {resultTypes: ["violations"], iframes: false, preload: false, rules: {"target-size": {enabled: true}}}).then((r) =>
 	r.violations.map((v) => v.id + ": " + v.nodes.slice(0, 3).map((n) => n.html.slice(0, 120) + " " + n.failureSummary).join("\n")).join("\n"))`
 
+func (b *tab) picture(name string) {
+	if *screenshots != "" {
+		require.NoError(b, os.WriteFile(filepath.Join(*screenshots, name+".png"), run(b, chromedp.CaptureScreenshot()), 0o600))
+	}
+}
+
 // inspect checks the page as it stands: axe finds nothing, and nothing sticks out sideways.
 func (b *tab) inspect(name string) {
 	b.Helper()
@@ -159,7 +165,7 @@ func (b *tab) inspect(name string) {
 		}
 		if *screenshots != "" {
 			run(b, chromedp.EmulateViewport(l.width, max(l.height, min(3000, run(b, chromedp.Evaluate[int64](`document.documentElement.scrollHeight`))))))
-			require.NoError(b, os.WriteFile(filepath.Join(*screenshots, name+"-"+l.name+".png"), run(b, chromedp.CaptureScreenshot()), 0o600))
+			b.picture(name + "-" + l.name)
 		}
 	}
 	b.wear(looks[0])

@@ -12,6 +12,7 @@ import (
 
 	"github.com/usher-onboarding/usher/commands"
 	"github.com/usher-onboarding/usher/domain"
+	"github.com/usher-onboarding/usher/domain/onboarding"
 	"github.com/usher-onboarding/usher/projections"
 )
 
@@ -38,21 +39,12 @@ func queuedOf(r projections.Review) queued {
 	case r.Undo:
 		q.Kind = "Undo of " + strings.ToLower(q.Kind)
 	}
-	for _, code := range r.Reasons {
-		q.Causes = append(q.Causes, reasonFor(code))
-	}
-	// The gravest come first, and among them the ones that say most.
-	general := func(c cause) bool {
-		return c == causes[domain.ReasonContradicted] || c == causes[domain.ReasonLowConfidence]
-	}
-	rank := func(c cause) int {
-		n := 2 * slices.Index([]tone{bad, warn, busy, plain}, c.Tone)
-		if general(c) {
-			n++
+	for _, code := range gravestFirst(r.Reasons) {
+		// A hit is itself a failed check, so that reason says nothing new beside it.
+		if code != domain.ReasonContradicted || !slices.Contains(r.Reasons, onboarding.ReasonSanctionsHit) {
+			q.Causes = append(q.Causes, reasonFor(code))
 		}
-		return n
 	}
-	slices.SortStableFunc(q.Causes, func(a, b cause) int { return cmp.Compare(rank(a), rank(b)) })
 	switch {
 	case !r.WaitingUntil.IsZero():
 		q.Due = badge{"With the client", plain}
@@ -65,6 +57,18 @@ func queuedOf(r projections.Review) queued {
 		q.Due = badge{due(r.DueAt), plain}
 	}
 	return q
+}
+
+// gravestFirst puts the general reasons behind the particular ones of the same weight.
+func gravestFirst(codes []string) []string {
+	rank := func(code string) int {
+		n := 2 * slices.Index(gravity, reasonFor(code).Tone)
+		if code == domain.ReasonContradicted || code == domain.ReasonLowConfidence {
+			n++
+		}
+		return n
+	}
+	return slices.SortedStableFunc(slices.Values(codes), func(a, b string) int { return cmp.Compare(rank(a), rank(b)) })
 }
 
 func queueOf(reviews []projections.Review) (queue []queued) {
@@ -156,12 +160,7 @@ func (v *visit) handOver() (func(domain.TaskID) error, error) {
 
 var errNoDecision = wrongField("decision", "Choose what to do.")
 
-// actInBulk does what it can, and says of each other case why not.
 func (v *visit) actInBulk() error {
-	ids := slices.Compact(slices.Sorted(slices.Values(v.form["id"])))
-	if len(ids) == 0 || len(ids) > commands.MaxBulk {
-		return wrongField("id", fmt.Sprintf("Tick from 1 to %d cases.", commands.MaxBulk))
-	}
 	notice, halfway := v.typed("do"), 0
 	act, err := v.handOver()
 	if err != nil {
@@ -187,6 +186,22 @@ func (v *visit) actInBulk() error {
 			return err
 		}
 	}
+	switch done, err := v.forEachTicked(act); {
+	case err != nil:
+		return err
+	case halfway > 0:
+		return v.doneTo(v.With("after", ""), "some_first", halfway)
+	default:
+		return v.doneTo(v.With("after", ""), notice, done)
+	}
+}
+
+// forEachTicked does what it can, and says of each other row why not. An id is a task's or a workflow's.
+func (v *visit) forEachTicked(act func(domain.TaskID) error) (done int, err error) {
+	ids := slices.Compact(slices.Sorted(slices.Values(v.form["id"])))
+	if len(ids) == 0 || len(ids) > commands.MaxBulk {
+		return 0, wrongField("id", fmt.Sprintf("Tick from 1 to %d rows.", commands.MaxBulk))
+	}
 	left := &complaint{Status: http.StatusConflict}
 	for _, id := range ids {
 		if err := act(domain.TaskID(id)); err != nil {
@@ -195,15 +210,11 @@ func (v *visit) actInBulk() error {
 			left.Each = append(left.Each, cmp.Or(names[workflow], id)+": "+v.complain(err).Message)
 		}
 	}
-	switch done := len(ids) - len(left.Each); {
-	case len(left.Each) > 0:
-		left.Message = fmt.Sprintf("Done for %d of %s. Nothing changed for the rest:", done, plural(len(ids), "case"))
-		return left
-	case halfway > 0:
-		return v.doneTo(v.With("after", ""), "some_first", halfway)
-	default:
-		return v.doneTo(v.With("after", ""), notice, done)
+	if done = len(ids) - len(left.Each); len(left.Each) == 0 {
+		return done, nil
 	}
+	left.Message = fmt.Sprintf("Done for %d of %d. Nothing changed for the rest:", done, len(ids))
+	return done, left
 }
 
 // decideReview returns the notice that says what the decision has done.

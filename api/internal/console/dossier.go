@@ -2,7 +2,9 @@ package console
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
+	"net/url"
 	"slices"
 	"time"
 
@@ -76,7 +78,27 @@ type dossier struct {
 
 type assessment struct {
 	onboarding.Assessment
-	Title string
+	Title   string
+	Sandbox bool
+	// Replies lead to what the registries sent.
+	Replies []link
+}
+
+// assess puts the checks that call for attention first.
+func (d *dossier) assess(title string, found onboarding.Assessment) {
+	a := assessment{Assessment: found, Title: title}
+	rank := func(f onboarding.Finding) int { return slices.Index(gravity, badgeFor(string(f.Outcome)).Tone) }
+	slices.SortStableFunc(a.Checks, func(x, y onboarding.Finding) int { return rank(x) - rank(y) })
+	for _, check := range a.Checks {
+		a.Sandbox = a.Sandbox || check.Sandbox
+		for _, e := range check.Evidence {
+			href := pathOf("onboardings", d.ID) + "/replies/" + url.PathEscape(e.File)
+			if e.File != "" && !slices.ContainsFunc(a.Replies, func(l link) bool { return l.Href == href }) {
+				a.Replies = append(a.Replies, link{Label: fmt.Sprintf("Reply %d, from %s", len(a.Replies)+1, label(check.Source)), Href: href})
+			}
+		}
+	}
+	d.Assessments = append(d.Assessments, a)
 }
 
 // part reads one part of a state. A team's own agent may have written another shape, which the state's own page shows.
@@ -108,13 +130,13 @@ func dossierOf(c domain.Case) dossier {
 	}
 	findings := part[onboarding.Findings](c, "verification")
 	if d.Screening = findings.Sanctions; findings.Business != nil {
-		d.Assessments = append(d.Assessments, assessment{*findings.Business, "Company checks"})
+		d.assess("Company checks", *findings.Business)
 	}
 	if findings.Identity != nil {
-		d.Assessments = append(d.Assessments, assessment{*findings.Identity, "Identity checks"})
+		d.assess("Identity checks", *findings.Identity)
 	}
 	for _, step := range slices.Sorted(maps.Keys(findings.Rechecks)) {
-		d.Assessments = append(d.Assessments, assessment{onboarding.Assessment{Checks: findings.Rechecks[step]}, "Checks after " + stepName(step) + " failed"})
+		d.assess("Checks after the step "+stepName(step)+" failed", onboarding.Assessment{Checks: findings.Rechecks[step]})
 	}
 	provisioned := part[onboarding.Provisioning](c, "provisioning")
 	d.Accounts, d.Workspaces = provisioned.Accounts, map[string]onboarding.Workspace{}

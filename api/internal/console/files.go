@@ -95,6 +95,9 @@ func (v *visit) draft() error {
 }
 
 func (v *visit) evidence() error {
+	if v.Evidence == nil {
+		return domain.ErrNotFound
+	}
 	return v.stream("evidence-"+v.id()+".zip", func(w io.Writer) error { return v.Evidence.Export(v.ctx, v.workflow(), v.Caller.Name, w) })
 }
 

@@ -153,7 +153,7 @@ func (f form) Fault(name string) string {
 
 // Key is the same each time that one filled form is sent, so that a double click makes nothing twice.
 func (f form) Key() string {
-	if f.Sent && f.v.Complaint != nil && f.v.Complaint.Status != http.StatusServiceUnavailable {
+	if f.Sent && f.v.Complaint != nil && (f.v.Complaint.Status == http.StatusConflict || len(f.v.Complaint.Fields) > 0) {
 		return rand.Text() // it was refused, so what comes next is another request
 	}
 	return f.Value("key", rand.Text())

@@ -38,18 +38,19 @@ var functions = template.FuncMap{
 		first, _ := utf8.DecodeRuneInString(name)
 		return string(unicode.ToUpper(first))
 	},
-	"share":     func(part, whole int) string { return svgPercent(float64(part) / float64(max(whole, 1))) },
-	"empty":     func(icon, title, text string) emptyState { return emptyState{icon, title, text} },
-	"seconds":   seconds,
-	"decimal":   decimal,
-	"count":     func(n int64) string { return number(int(n)) },
-	"lower":     strings.ToLower,
-	"codes":     reasonWords,
-	"fieldName": fieldWords,
-	"failure":   failureWords,
-	"start":     opening,
-	"language":  languageName,
-	"root":      domain.WorkflowID.Root,
+	"share":    func(part, whole int) string { return svgPercent(float64(part) / float64(max(whole, 1))) },
+	"empty":    func(icon, title, text string) emptyState { return emptyState{icon, title, text} },
+	"seconds":  seconds,
+	"decimal":  decimal,
+	"count":    func(n int64) string { return number(int(n)) },
+	"lower":    strings.ToLower,
+	"codes":    reasonWords,
+	"upper":    strings.ToUpper,
+	"subject":  func(field string) string { return strings.TrimSuffix(fieldIndex.ReplaceAllString(field, ""), "s") },
+	"failure":  failureWords,
+	"start":    opening,
+	"language": languageName,
+	"root":     domain.WorkflowID.Root,
 }
 
 // emptyState is what a list says when it has no rows.

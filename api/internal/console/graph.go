@@ -37,6 +37,11 @@ type cell struct {
 
 func graphOf(c domain.Case) graph {
 	cells := place(c)
+	for i, at := range cells {
+		if _, task := c.Task(at.step.Task); at.step.Status == domain.StepIsWithPerson && task.WithPerson() && !task.Referral.WaitUntil.IsZero() {
+			cells[i].step.Status = domain.StepStatus(domain.WaitingForClient)
+		}
+	}
 	return graph{Across: draw(cells, false), Down: draw(cells, true)}
 }
 

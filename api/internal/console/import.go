@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -167,7 +166,5 @@ func (p *importPage) count(rows []importedRow) {
 		}
 		p.Rows = append(p.Rows, row)
 	}
-	slices.SortStableFunc(p.Rows, func(a, b importedRow) int { return strings.Compare(sortKeys[a.Tone], sortKeys[b.Tone]) })
+	slices.SortStableFunc(p.Rows, func(a, b importedRow) int { return slices.Index(gravity, a.Tone) - slices.Index(gravity, b.Tone) })
 }
-
-var sortKeys = map[tone]string{bad: "1", warn: "2", good: "3"}

@@ -23,6 +23,33 @@ func (v *visit) onboardings() error {
 	return v.show("onboardings", "Onboardings", found)
 }
 
+// onboardingRows is a table of onboardings, in which the open ones may have boxes to tick.
+type onboardingRows struct {
+	Items []projections.OnboardingSummary
+	Ticks bool
+	Form  form
+}
+
+// Rows puts a table together for a template.
+func (v *visit) Rows(items []projections.OnboardingSummary, ticks bool, f form) onboardingRows {
+	return onboardingRows{items, ticks, f}
+}
+
+func (v *visit) cancelInBulk() error {
+	reason, err := v.reason()
+	if err != nil {
+		return err
+	}
+	done, err := v.forEachTicked(func(id domain.TaskID) error {
+		_, err := v.Commands.CancelWorkflow(v.ctx, commands.CancelWorkflow{Workflow: id.Workflow(), By: v.Caller.Name, Reason: reason})
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return v.doneTo(v.With("after", ""), "cancel", done)
+}
+
 // atStage lists the open onboardings behind one figure of the pipeline, newest first.
 func (v *visit) atStage(stage string) (page projections.Page[projections.OnboardingSummary]) {
 	var found []domain.Case

@@ -9,6 +9,7 @@ import (
 	"github.com/usher-onboarding/usher/commands"
 	"github.com/usher-onboarding/usher/domain"
 	"github.com/usher-onboarding/usher/domain/document"
+	"github.com/usher-onboarding/usher/domain/message"
 	"github.com/usher-onboarding/usher/domain/onboarding"
 	"github.com/usher-onboarding/usher/projections"
 )
@@ -23,6 +24,8 @@ type reviewPage struct {
 	// Successor is another open review of the same workflow.
 	Successor domain.TaskID
 	Dossier   dossier
+	// Why explains each reason with what was found in this case.
+	Why       []cause
 	Guidance  string
 	DraftName string
 	// Sheet is the document under review, or else the attached one that Files shows as current.
@@ -106,7 +109,10 @@ func (v *visit) review() error {
 		}
 	}
 	if p.queued = queuedOf(r); request.Purpose != domain.PurposeOverdue {
-		p.Guidance = forAPI.Replace(r.Instructions)
+		if failure := c.LastFailure(request.Step); failure != nil { // it is told among the reasons
+			r.Instructions = strings.TrimPrefix(r.Instructions, "The last attempt failed with "+failure.String())
+		}
+		p.Guidance = forAPI.Replace(strings.TrimSpace(r.Instructions))
 	}
 	if file := task.Referral.Sealed.File; file != nil && p.Open {
 		p.DraftName = file.Name
@@ -132,7 +138,45 @@ func (v *visit) review() error {
 	if err != nil {
 		return err
 	}
+	p.explain(c)
 	return v.show("review", "Review of "+p.Of.Name, p)
+}
+
+func (p *reviewPage) explain(c domain.Case) {
+	var failed []string
+	for _, a := range p.Dossier.Assessments {
+		for _, check := range a.Checks {
+			if check.Outcome == message.Contradicted {
+				failed = append(failed, sentence(check.Detail))
+			}
+		}
+	}
+	if p.Sheet != nil && p.Sheet.ID == c.Workflow.ID {
+		for _, row := range p.Sheet.Rows {
+			failed = append(failed, row.Doubts...)
+		}
+	}
+	confidence, wanted := c.Workflow.Confidence(), c.Workflow.Rules.Policy.MinConfidence
+	for _, code := range gravestFirst(p.Reasons) {
+		why := reasonFor(code)
+		switch code {
+		case domain.ReasonContradicted:
+			if len(failed) > 0 {
+				why.Explanation = strings.Join(slices.Compact(failed), " ")
+			} else if slices.Contains(p.Reasons, onboarding.ReasonSanctionsHit) {
+				continue
+			}
+		case domain.ReasonLowConfidence:
+			if confidence < wanted {
+				why.Explanation = "The confidence is " + percent(confidence) + ", and the policy asks for " + percent(wanted) + "."
+			}
+		case domain.ReasonStageFailures, domain.ReasonPermanentError, domain.ReasonUnsoundInput, domain.ReasonUndoFailed:
+			if failure := c.LastFailure(p.Step); failure != nil {
+				why.Explanation += " The last error: " + failureWords(failure.String())
+			}
+		}
+		p.Why = append(p.Why, why)
+	}
 }
 
 func (v *visit) addSheet(c domain.Case, p *reviewPage) (err error) {

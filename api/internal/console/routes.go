@@ -40,6 +40,7 @@ func Routes() []Route {
 	var (
 		desk       = page("/reviews", access.Read, (*visit).desk)
 		review     = page("/reviews/{id}", access.Read, (*visit).review)
+		list       = page("/onboardings", access.Read, (*visit).onboardings)
 		onboarding = page("/onboardings/{id}", access.Read, (*visit).onboarding)
 		correction = page("/onboardings/{id}/correct", access.Decide, (*visit).correctionForm)
 		client     = page("/clients/{id}", access.Read, (*visit).client)
@@ -70,11 +71,12 @@ func Routes() []Route {
 		inbox.action("/close", access.Decide, (*visit).closeItem),
 		page("/inbox/{id}/file", access.Read, (*visit).inboxOriginal),
 
-		page("/onboardings", access.Read, (*visit).onboardings),
+		list,
+		list.action("", access.Decide, (*visit).cancelInBulk),
 		onboarding,
 		onboarding.action("/cancel", access.Decide, (*visit).cancel),
 		onboarding.action("/kickoff", access.Decide, (*visit).moveKickoff),
-		onboarding.action("/documents", access.Submit, (*visit).attach).withFiles(),
+		onboarding.action("/documents", access.Decide, (*visit).attach).withFiles(),
 		correction,
 		correction.action("", access.Decide, (*visit).correct),
 		page("/onboardings/{id}/link", access.Decide, (*visit).clientLink),

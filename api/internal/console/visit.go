@@ -139,7 +139,11 @@ func (v *visit) Menu() (links []link) {
 // Reloads reports whether asking for the same address again gives the same page, brought up to date.
 func (v *visit) Reloads() bool { return v.r.Method == http.MethodGet }
 
+// redirect refuses while there is a complaint to show, which would be lost on the way.
 func (v *visit) redirect(to string) error {
+	if v.Complaint != nil {
+		return v.Complaint
+	}
 	http.Redirect(v.w, v.r, to, http.StatusSeeOther)
 	return nil
 }

@@ -20,6 +20,9 @@ const (
 	bad   tone = "bad"
 )
 
+// gravity orders the tones by how much attention they call for.
+var gravity = []tone{bad, warn, busy, good, plain}
+
 type badge struct {
 	Label string
 	Tone  tone
@@ -135,7 +138,7 @@ var labels = map[string]string{
 	"classifier-language": "Language classifier", "summarizer": "Summariser",
 	"mail_in": "Mail received", "mail_out": "Mail sent", "application": "Application", "calendar_answer": "Answer to invitation",
 	"client_answer": "The client answered", "taken_by_person": "Taken from the queue",
-	"late_document": "New document", "kickoff_request": "Change to the kickoff call", "mail": "Mail", "smtp": "SMTP", "scim": "SCIM",
+	"late_document": "New document", "kickoff_request": "Change to the kickoff call", "mail": "Mail", "smtp": "SMTP", "sso": "Single sign-on", "api": "API", "scim": "SCIM",
 	"sanctions_list_changed": "Sanctions list changed", "embedded_xml": "Embedded XML",
 	"least_loaded_capable_agent": "The least loaded agent that can do it", "needs_met": "The steps before it are done",
 	"policy_satisfied": "The policy found no reason to ask a person", "condition_false": "It does not apply here",
@@ -158,9 +161,19 @@ func reasonWords(text string) string {
 	}
 	codes := strings.Split(text, ",")
 	for i, code := range codes {
-		codes[i] = label(code)
+		if codes[i] = label(code); i > 0 {
+			codes[i] = lowerFirst(codes[i])
+		}
 	}
 	return strings.Join(codes, ", ")
+}
+
+// lowerFirst lets a label go on from other words, unless it begins with an abbreviation.
+func lowerFirst(label string) string {
+	if len(label) < 2 || label[0] > 'Z' || label[1] >= 'A' && label[1] <= 'Z' {
+		return label
+	}
+	return strings.ToLower(label[:1]) + label[1:]
 }
 
 // failureWords takes a failure's code, with any explanation behind a colon.
@@ -182,10 +195,9 @@ var fieldIndex = regexp.MustCompile(`\[(\d+)\]`)
 func fieldWords(name string) string {
 	parts := strings.Split(fieldIndex.ReplaceAllString(strings.TrimPrefix(strings.TrimPrefix(name, "application."), "fields."), ""), ".")
 	for i, part := range parts {
-		if part = label(part); i > 0 && len(part) > 1 && part[1] >= 'a' {
-			part = strings.ToLower(part)
+		if parts[i] = label(part); i > 0 {
+			parts[i] = lowerFirst(parts[i])
 		}
-		parts[i] = part
 	}
 	if len(parts) > 1 && (parts[0] == "Users" || parts[0] == "Owners") {
 		parts[0] = strings.TrimSuffix(parts[0], "s") + "'s"
@@ -206,7 +218,6 @@ func problemWords(name, message string) string {
 // refusals holds those whose own words are for a program's author.
 var refusals = map[string]string{
 	"not_open":       "This case is no longer open: it has been cancelled, or its details have changed. Nothing was recorded.",
-	"bad_selection":  "Tick at least one case.",
 	"bad_cursor":     "This link to a later page no longer works. Open the list again.",
 	"wrong_decision": "That decision is not open on this case.",
 	"bad_link":       "Clients can be linked only when you approve or reject.",

@@ -5,6 +5,7 @@ const all = (selector, within = document) => [...within.querySelectorAll(selecto
 
 const formats = {
   full: new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeStyle: "medium" }),
+  minute: new Intl.DateTimeFormat("en-GB", { weekday: "short", day: "numeric", month: "short", hour: "2-digit", minute: "2-digit", timeZoneName: "short" }),
   title: new Intl.DateTimeFormat("en-GB", { dateStyle: "full", timeStyle: "long" }),
   hour: new Intl.DateTimeFormat("en-GB", { timeStyle: "short" }),
 };
@@ -61,14 +62,15 @@ function morph(node, wanted) {
   }
 }
 
-// update leaves a region alone for as long as changing it would take away the element that has the focus.
+// update leaves a region alone for as long as changing it would take away the focus, or a field that holds typed text.
 function update(page, selector) {
   for (const region of all(selector)) {
     const wanted = page.getElementById(region.id);
     if (!wanted) continue;
-    const holder = region.contains(document.activeElement) && document.activeElement.closest("[id]");
-    if (holder && !page.getElementById(holder.id)) holder.classList.add("gone");
-    else morph(region, wanted);
+    const inUse = [document.activeElement, ...all("textarea, input", region).filter((field) => field.value !== field.defaultValue)];
+    const lost = inUse.filter((el) => region.contains(el)).map((el) => el.closest("[id]")).filter((el) => !page.getElementById(el.id));
+    for (const el of lost) if (el.matches("tr, li")) el.classList.add("gone");
+    if (lost.length === 0) morph(region, wanted);
   }
 }
 
@@ -148,6 +150,10 @@ addEventListener("input", ({ target }) => {
   if (target.matches("[data-all]")) for (const box of all("input[name=id]")) box.checked = target.checked;
   if (target.id === "keys-on") localStorage.shortcuts = target.checked ? "on" : "off";
   if (target.type === "range") swap(`?${target.name}=${target.value}`, target.form.dataset.slider);
+  if (target.type === "file") {
+    const bytes = [...target.files].reduce((sum, file) => sum + file.size, 0);
+    target.setCustomValidity(bytes > 100 * 2 ** 20 ? "The files are larger than 100 MB together." : "");
+  }
   // What was found in one file says nothing of the next.
   if (target.type === "file" && target.form.matches("[data-stay]")) for (const el of all("[data-answer]")) el.replaceChildren();
   countTicks();
@@ -184,7 +190,7 @@ const shortcuts = {
   j: () => moveRow(1),
   k: () => moveRow(-1),
   x: () => document.activeElement.closest("tr")?.querySelector("[type=checkbox]")?.click(),
-  d: () => document.querySelector("#decision input:not([type=hidden]), .bulk select")?.focus(),
+  d: () => document.querySelector("#decision input:not([type=hidden]), .bulk :is(select, input)")?.focus(),
 };
 
 addEventListener("keydown", (event) => {
