@@ -76,7 +76,7 @@ func New(cfg Config) http.Handler {
 	}
 	router := chi.NewRouter()
 	s.router, s.origins = router, s.SignIn.origins()
-	router.Use(s.authenticate, s.streamEvents)
+	router.Use(s.authenticate, s.auditReadings)
 	if s.Relay != nil {
 		router.Use(s.Relay)
 	}

@@ -30,11 +30,6 @@ const (
 	noteType = "text/plain; charset=utf-8"
 )
 
-func init() {
-	permissions["GET /v1/onboardings/{id}/evidence"] = access.Audit
-	permissions["GET /v1/audit/checkpoint"], permissions["GET /v1/audit/key"] = access.Follow, access.Follow
-}
-
 type noteReply struct {
 	Type string `header:"Content-Type"`
 	Body []byte

@@ -35,6 +35,8 @@ var permissions = map[string]access.Permission{
 	"GET /v1/agents":           access.Follow,
 	"GET /v1/parked":           access.Follow,
 	"GET /v1/kpis":             access.Follow,
+	"GET /v1/audit/checkpoint": access.Follow,
+	"GET /v1/audit/key":        access.Follow,
 	"GET /metrics":             access.Follow,
 
 	"GET /v1/onboardings/{id}/events":                  access.Read,

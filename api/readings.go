@@ -39,6 +39,3 @@ func (s *server) auditReadings(next http.Handler) http.Handler {
 		next.ServeHTTP(w, r)
 	})
 }
-
-// streamEvents is the name under which the router takes auditReadings.
-func (s *server) streamEvents(next http.Handler) http.Handler { return s.auditReadings(next) }

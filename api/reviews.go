@@ -24,7 +24,7 @@ type Filtered struct {
 type decisionBody struct {
 	Decision domain.Decision                        `json:"decision" enum:"approve,reject,request_info,retry,complete,take_over"`
 	Reason   string                                 `json:"reason"`
-	Question string                                 `json:"question,omitempty" doc:"What request_info asks the client. The reason is never sent: without a question, the mail asks for documents in general words."`
+	Question string                                 `json:"question,omitempty" doc:"What request_info asks the client. Without it the reason is sent, except on a sanctions hit."`
 	Fields   map[document.FieldName]json.RawMessage `json:"fields,omitempty" doc:"Corrections to a document's fields, with approve. Null removes one."`
 	LinkTo   domain.ClientID                        `json:"link_to,omitempty" doc:"The possible duplicate that is the same client. Without it, they are kept apart."`
 }

@@ -3,6 +3,7 @@ package commands
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/usher-onboarding/usher/domain"
 	"github.com/usher-onboarding/usher/domain/document"
@@ -15,7 +16,8 @@ type DecideReview struct {
 	Decision domain.Decision
 	By       string
 	Reason   string
-	// Question is what a request for information sends to the client. The reason is never sent.
+	// Question is what a request for information sends to the client. Without it the reason is sent, unless that
+	// could tell a client of a sanctions hit.
 	Question string
 	// Fields are a reviewer's corrections to a document.
 	Fields map[document.FieldName]document.Value
@@ -53,6 +55,9 @@ func (s *Service) DecideReview(ctx context.Context, cmd DecideReview) (domain.Ca
 
 func (c *change) decideReview(ctx context.Context, cmd DecideReview) error {
 	decision := domain.DecideTask{Decision: cmd.Decision, By: cmd.By, Reason: cmd.Reason, Question: cmd.Question, ClientLink: cmd.link, LinkTo: cmd.LinkTo, At: c.at}
+	if request, _ := c.Task(cmd.Review); request != nil && strings.TrimSpace(cmd.Question) == "" && !slices.Contains(request.Reasons, onboarding.ReasonSanctionsHit) {
+		decision.Question = cmd.Reason
+	}
 	var err error
 	switch {
 	case len(cmd.Fields) > 0 && c.Workflow.Start.Playbook != document.Name:

@@ -141,7 +141,7 @@ func (c Case) Decide(id TaskID, command TaskCommand) ([]Event, error) {
 }
 
 func (c Case) terms(r *Request) terms {
-	return terms{rules: c.Workflow.Rules, request: r.StepRequested, stopping: c.Workflow.Stopping != ""}
+	return terms{rules: c.Workflow.Rules, request: r.StepRequested, workflow: &c.Workflow}
 }
 
 // Act is events for one stream of a case.

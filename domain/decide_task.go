@@ -26,7 +26,7 @@ var errNobody = errors.New("a decision must name its person")
 type DecideTask struct {
 	Decision Decision
 	By       string
-	// Reason is for staff and auditors, and never reaches the client.
+	// Reason is for staff and auditors.
 	Reason string
 	// Question is what RequestInfo sends to the client, and ClientLink where they can answer.
 	Question   string

@@ -92,14 +92,3 @@ func (w Workflow) Urgency() Urgency {
 	}
 	return u
 }
-
-// urge tells the open requests that the workflow's urgency has changed, since any of them may yet go to a person.
-func (w Workflow) urge() Workflow {
-	u := w.Urgency()
-	for _, r := range w.Requests {
-		if r.open() {
-			w = w.withRequest(r.Task, func(r *Request) { r.urgency = u })
-		}
-	}
-	return w
-}

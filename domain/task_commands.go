@@ -15,11 +15,11 @@ type TaskCommand interface {
 type terms struct {
 	rules    *Rules
 	request  StepRequested
-	stopping bool
+	workflow *Workflow
 }
 
 func (x terms) referral(reasons ...string) TaskReferred {
-	return TaskReferred{Reasons: reasons, Decisions: x.rules.decisions(x.request, x.stopping), WaitUntil: x.request.WaitUntil, Urgency: x.request.urgency}
+	return TaskReferred{Reasons: reasons, Decisions: x.rules.decisions(x.request, x.workflow.Stopping != ""), WaitUntil: x.request.WaitUntil, Urgency: x.workflow.Urgency()}
 }
 
 // AssignTask leases a task to an agent.

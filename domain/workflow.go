@@ -128,7 +128,7 @@ func (w Workflow) Evolve(event Event, at time.Time) Workflow {
 	case StepClosed:
 		w = w.settle(e.Task, at, func(r *Request) { r.Ending, r.touched = EndedClosed, e.Assigned })
 	case SLAAtRisk:
-		w = w.withClock(e.Stage, func(c *Clock) { c.AtRisk = true }).urge()
+		w = w.withClock(e.Stage, func(c *Clock) { c.AtRisk = true })
 	case SLABreached:
 		w = w.withClock(e.Stage, func(c *Clock) { c.AtRisk, c.Missed, c.breached = true, true, true })
 	case ClientWaitExpired:
@@ -136,9 +136,7 @@ func (w Workflow) Evolve(event Event, at time.Time) Workflow {
 	case ClientReminderDue:
 		w = w.reminderDue(e, at)
 	case StepRequested:
-		request := &Request{StepRequested: e}
-		w.Requests = append(slices.Clip(w.Requests), request)
-		request.urgency = w.Urgency()
+		w.Requests = append(slices.Clip(w.Requests), &Request{StepRequested: e})
 		if e.Part == w.reminder {
 			w.reminder = ""
 		}
@@ -178,7 +176,7 @@ func (w Workflow) settle(id TaskID, at time.Time, change func(*Request)) Workflo
 		w = w.rearm(w.Requests[i].Step, at)
 	}
 	if !w.PausedAt.IsZero() && !slices.ContainsFunc(w.Requests, (*Request).waitsForClient) {
-		w = w.resume(at).urge()
+		w = w.resume(at)
 	}
 	return w
 }

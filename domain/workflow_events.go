@@ -160,9 +160,6 @@ type StepRequested struct {
 	Reasons []string `json:"reasons"`
 	// WaitUntil is set on a review that waits for the client.
 	WaitUntil time.Time `json:"wait_until,omitzero"`
-
-	// urgency is not stored. The workflow's fold keeps it, for the referral if the task goes to a person.
-	urgency Urgency
 }
 
 // StepSkipped is the decision that a step is not needed. For a review, it is approval by policy.

@@ -55,9 +55,7 @@ func fill(t *testing.T, v reflect.Value, text string) {
 		v.SetMapIndex(key, value)
 	case reflect.Struct:
 		for _, field := range v.Fields() {
-			if field.CanSet() { // an unexported field is no part of the record
-				fill(t, field, text)
-			}
+			fill(t, field, text)
 		}
 	default:
 		t.Fatalf("teach fill about %s", v.Type())

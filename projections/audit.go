@@ -8,6 +8,7 @@ import (
 
 	"github.com/usher-onboarding/usher/domain"
 	"github.com/usher-onboarding/usher/eventstore"
+	"github.com/usher-onboarding/usher/internal/sqldb"
 )
 
 // AuditEntry is one decision, with its reason.
@@ -24,11 +25,33 @@ type AuditEntry struct {
 	Reason string `json:"reason" example:"least_loaded_capable_agent"`
 }
 
-const insertAudit = "INSERT INTO audit VALUES ($1, $2, $3, $4, $5, $6, $7, $8)"
-
 func (u *update) audit(e AuditEntry) {
 	u.markClock(e)
-	u.exec(insertAudit, e.Position, e.Time.UnixMicro(), indexable(e.Decision), indexable(e.OnboardingID), e.TaskID, indexable(e.AgentID), indexable(e.Actor), e.Reason)
+	u.entries = append(u.entries, e)
+}
+
+// writeAudit inserts the entries so far. They are most of what the views write, so PostgreSQL gets them in one
+// statement. SQLite's driver would only be slowed by that.
+func (u *update) writeAudit() {
+	var (
+		texts [7][]string
+		times []int64
+	)
+	for _, e := range u.entries {
+		row := [...]string{e.Position, indexable(e.Decision), string(indexable(e.OnboardingID)), string(e.TaskID), string(indexable(e.AgentID)), indexable(e.Actor), e.Reason}
+		if !u.arrays {
+			u.exec("INSERT INTO audit VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row[0], e.Time.UnixMicro(), row[1], row[2], row[3], row[4], row[5], row[6])
+			continue
+		}
+		for i, text := range row {
+			texts[i] = append(texts[i], sqldb.Text(text))
+		}
+		times = append(times, e.Time.UnixMicro())
+	}
+	if u.entries = nil; len(times) > 0 {
+		u.exec(`INSERT INTO audit SELECT unnest($1::text[]), unnest($2::bigint[]), unnest($3::text[]), unnest($4::text[]),
+			unnest($5::text[]), unnest($6::text[]), unnest($7::text[]), unnest($8::text[])`, texts[0], times, texts[1], texts[2], texts[3], texts[4], texts[5], texts[6])
+	}
 }
 
 func entryFor(r *eventstore.Record, decision, reason string) AuditEntry {

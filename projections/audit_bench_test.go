@@ -52,7 +52,7 @@ func fillAudit(b *testing.B, v *Views, from, to int) {
 				u.audit(e)
 			}
 		}
-		must(v.db.WriteIf(b.Context(), statement("UPDATE view_checkpoint SET version = 0"), u.statements))(b)
+		must(v.db.WriteIf(b.Context(), statement("UPDATE view_checkpoint SET version = 0"), u.finish()))(b)
 	}
 }
 

@@ -3,7 +3,6 @@ package projections
 import (
 	"context"
 	"database/sql"
-	"slices"
 	"time"
 
 	"github.com/usher-onboarding/usher/internal/sqldb"
@@ -17,18 +16,11 @@ import (
 //   - no entry from its position settled onwards is of an earlier tick. It is empty while there is no such position.
 const tickMicros = 10_000_000
 
-func init() { tables = append(tables, "audit_clock") }
-
 // markClock notes an entry that is the first of its batch, or of another tick than the entry before it.
 func (u *update) markClock(e AuditEntry) {
 	tick := e.Time.UnixMicro() / tickMicros
-	for _, s := range slices.Backward(u.statements) {
-		if s.SQL == insertAudit {
-			if micros, _ := s.Args[1].(int64); micros/tickMicros == tick {
-				return
-			}
-			break
-		}
+	if n := len(u.entries); n > 0 && u.entries[n-1].Time.UnixMicro()/tickMicros == tick {
+		return
 	}
 	u.exec("UPDATE audit_clock SET settled = '' WHERE tick > $1 AND settled <> ''", tick)
 	u.exec(`INSERT INTO audit_clock VALUES ($1, coalesce((SELECT reached FROM audit_clock WHERE tick > $1 ORDER BY tick LIMIT 1), $2), $2)

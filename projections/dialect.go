@@ -8,12 +8,14 @@ type dialect struct {
 	elements string
 	// in tests a column against a query's rows.
 	in string
+	// arrays says that an argument may be an array.
+	arrays bool
 }
 
 var (
 	sqliteDialect = dialect{elements: "json_each", in: "IN (%s)"}
 	// IN would be a join, whose plan may read the whole table if it was made while the table was small.
-	postgresDialect = dialect{elements: "json_array_elements_text", in: "= ANY (ARRAY(%s))"}
+	postgresDialect = dialect{elements: "json_array_elements_text", in: "= ANY (ARRAY(%s))", arrays: true}
 )
 
 // among returns a condition that looks each of a query's rows up in the column's index.

@@ -36,6 +36,7 @@ func (u *update) erasure(r *eventstore.Record, event domain.Event) {
 			set("stage", erasedWithAnother)
 		}
 	case domain.ErasureBegun:
+		u.writeAudit()
 		u.exec("UPDATE clients SET details = '{}', erased = 1 WHERE id = $1", id)
 		u.exec("DELETE FROM client_keys WHERE client_id = $1", id)
 		u.exec("DELETE FROM interactions WHERE client_id = $1", id)

@@ -169,7 +169,7 @@ func warranted(c domain.Case, r *eventstore.Record, input domain.Input) bool {
 	case domain.ConditionEvaluated:
 		step := c.Workflow.Unevaluated()
 		return step != nil && step.Name == e.Step && (c.Erased || step.When.Holds(c.State) == e.Holds)
-	case domain.SLAAtRisk, domain.SLABreached, domain.ClientWaitExpired:
+	case domain.SLAAtRisk, domain.SLABreached, domain.ClientWaitExpired, domain.ClientReminderDue:
 		timer, at := c.Workflow.Timer()
 		return timer == input && !r.Time.Before(at)
 	case domain.WorkflowStarted:

@@ -19,6 +19,7 @@ type update struct {
 	dialect
 	statements []sqldb.Statement
 
+	entries []AuditEntry
 	// These change many times in a batch, and are written once at its end.
 	loads    map[domain.AgentID]int
 	reviewed map[domain.WorkflowID]bool
@@ -98,7 +99,7 @@ func showsSealed(event domain.Event, client domain.ClientID) bool {
 		return client != "" || e.Playbook == document.Name
 	case domain.TaskCompleted, domain.ClientNoted:
 		return client != ""
-	case domain.TaskDecided, domain.CancellationRequested, domain.WorkflowAmended, domain.ErasureRequested, domain.HoldPlaced, domain.HoldReleased:
+	case domain.TaskDecided, domain.TaskEndorsed, domain.CancellationRequested, domain.WorkflowAmended, domain.ErasureRequested, domain.HoldPlaced, domain.HoldReleased:
 		return true
 	}
 	return false
@@ -114,6 +115,7 @@ func (u *update) finish() []sqldb.Statement {
 	for id := range u.reviewed {
 		u.restate(id)
 	}
+	u.writeAudit()
 	u.writeTally()
 	return u.statements
 }

@@ -6,6 +6,7 @@ import (
 	"os"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
 	"github.com/usher-onboarding/usher/internal/app"
 	"github.com/usher-onboarding/usher/internal/config"
@@ -30,6 +31,13 @@ func serveCommand() *cobra.Command {
 				fmt.Fprintf(cmd.ErrOrStderr(), "The admin token has been made, and is in %s\n", server.NewTokenFile)
 			}
 			log.Info("listening", "url", server.URL, "data", cfg.Data, "sandbox", cfg.Sandbox)
+			if term.IsTerminal(int(os.Stderr.Fd())) { // a link that signs in must not end up in a collected log
+				link, err := server.LoginLink(cmd.Context(), "")
+				if err != nil {
+					return errors.Join(err, server.Close())
+				}
+				fmt.Fprintf(cmd.ErrOrStderr(), "Open the console (the link works once, and usher login prints another):\n  %s\n", link)
+			}
 			return errors.Join(server.Run(cmd.Context()), server.Close())
 		}),
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/usher-onboarding/usher/internal/config"
 	"github.com/usher-onboarding/usher/internal/logcopy"
 	"github.com/usher-onboarding/usher/internal/proof"
+	"github.com/usher-onboarding/usher/internal/subscriptions"
 )
 
 // Copied counts what a copy added to its target.
@@ -71,6 +72,12 @@ func CopyLog(ctx context.Context, source, target config.Config, progress func(re
 	}
 	if err == nil {
 		err = logcopy.Checkpoints(ctx, from.Operations, to.Operations, to.Log)
+	}
+	if err == nil {
+		err = subscriptions.Copy(ctx, from.Operations, to.Operations, from.Log, to.Log)
+	}
+	if err == nil {
+		err = logcopy.Alerts(ctx, from.Operations, to.Operations)
 	}
 	return c, err
 }

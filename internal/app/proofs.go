@@ -37,7 +37,13 @@ func (s *Server) joinProofs(ctx context.Context, cfg config.Config, served *api.
 	exporter, err := s.engine.Exporter(ctx)
 	exporter.Alone = false
 	served.Evidence = exporter
-	keeper := &proof.Keeper{Notary: exporter.Notary, Interval: cfg.Audit.Interval(), Folder: cfg.Audit.CheckpointFolder, Log: s.log}
-	s.engine.Duties, s.closers = append(s.engine.Duties, keeper.Run), append(s.closers, keeper.Close)
+	s.closers = append(s.closers, s.engine.AddSigner(cfg.Audit))
 	return err
+}
+
+// AddSigner gives the engine the duty of signing checkpoints. Call finish after Run, for the last one.
+func (e *Engine) AddSigner(cfg config.Audit) (finish func() error) {
+	keeper := &proof.Keeper{Notary: e.Notary(), Interval: cfg.Interval(), Folder: cfg.CheckpointFolder, Log: e.log}
+	e.Duties = append(e.Duties, keeper.Run)
+	return keeper.Close
 }

@@ -73,6 +73,7 @@ func Run(ctx context.Context, opts Options, log *slog.Logger) (result Result, er
 	if err != nil {
 		return result, err
 	}
+	lastCheckpoint := engine.AddSigner(cfg.Audit)
 	d := &driver{engine: engine, rules: rules, results: &results{journal: storage.Journal}}
 	running, stop := context.WithCancel(ctx)
 	g, running := errgroup.WithContext(running)
@@ -88,7 +89,7 @@ func Run(ctx context.Context, opts Options, log *slog.Logger) (result Result, er
 	}
 	stop()
 	result.Peer, result.Agents, result.Replayed = "usher", len(roles)*cfg.Agents.Instances, len(d.sample)
-	return result, errors.Join(err, g.Wait())
+	return result, errors.Join(err, g.Wait(), lastCheckpoint())
 }
 
 type driver struct {

@@ -64,6 +64,18 @@ func Tokens(ctx context.Context, from, to *sqldb.DB) (int, error) {
 	})
 }
 
+// Alerts copies the alerts that are open, so that the target resolves them.
+func Alerts(ctx context.Context, from, to *sqldb.DB) error {
+	_, err := copyRows(ctx, from, to, "alerts", "SELECT name, id, kind, status, body FROM alerts", func(rows *sql.Rows, tx *sql.Tx) (bool, error) {
+		var name, id, kind, status, body string
+		if err := rows.Scan(&name, &id, &kind, &status, &body); err != nil {
+			return false, err
+		}
+		return changed(tx.ExecContext(ctx, "INSERT INTO alerts VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING", name, id, kind, status, body))
+	})
+	return err
+}
+
 // Checkpoints puts every reader that either database knows at the end of the target log, since a position means
 // nothing in another log. Old alerts are then not sent again, and neither is one that had yet to go out. The two
 // databases may be the same.

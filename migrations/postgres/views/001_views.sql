@@ -89,11 +89,11 @@ CREATE TABLE agents (
 CREATE TABLE audit (
     position    text COLLATE "C" PRIMARY KEY,
     time_us     bigint NOT NULL,
-    decision    text NOT NULL,
+    decision    text COLLATE "C" NOT NULL,
     workflow_id text COLLATE "C" NOT NULL,
     task_id     text NOT NULL,
     agent_id    text COLLATE "C" NOT NULL,
-    actor       text NOT NULL,
+    actor       text COLLATE "C" NOT NULL,
     reason      text NOT NULL
 );
 CREATE INDEX audit_by_workflow ON audit (workflow_id, position);
