@@ -29,6 +29,3 @@ func (s *server) consoleRoutes() {
 	s.router.Handle(console.Root+"/*", pages)
 	s.router.Method(http.MethodGet, "/", http.RedirectHandler(console.Root, http.StatusSeeOther))
 }
-
-// The root only leads to the console, so it takes no token.
-func init() { open = append(open, "GET /") }

@@ -71,13 +71,18 @@ func (w *where) and(condition string, args ...string) {
 	w.conditions = append(w.conditions, fmt.Sprintf(condition, places...))
 }
 
+// statusByRow keeps a query off the index of statuses, through which reading many rows costs more than reading all.
+const statusByRow = "status || '' = %s"
+
 // narrow returns the conditions on the table of workflows. A search by name reads the table, newest first, until the
 // page is full: an index of words would cost every start of a workflow more than it saves here.
 func (v *Views) narrow(ctx context.Context, f Find) (w where, err error) {
-	if f.Status != "" {
-		w.and("status = %s", string(f.Status))
-	}
 	text := strings.TrimSpace(f.Text)
+	if f.Status != "" && text == "" {
+		w.and("status = %s", string(f.Status))
+	} else if f.Status != "" {
+		w.and(statusByRow, string(f.Status))
+	}
 	if text == "" {
 		return w, nil
 	}
@@ -135,7 +140,21 @@ func (v *Views) FindOnboardings(ctx context.Context, f Find, p Paging) (Page[Onb
 
 // FindDocuments lists documents, newest first. An attached file stands at the place of its onboarding.
 func (v *Views) FindDocuments(ctx context.Context, f Find, p Paging) (Page[DocumentSummary], error) {
-	return find(ctx, v, documents, "playbook = '"+document.Name+"'", f, p) // a parameter would not select the partial index
+	v.settle(ctx)
+	w, err := v.narrow(ctx, Find{Text: f.Text})
+	if err != nil {
+		return Page[DocumentSummary]{}, err
+	}
+	if w.and("playbook = '" + document.Name + "'"); f.Status != "" { // a parameter would not select the partial index
+		w.and(statusByRow, string(f.Status))
+	}
+	// The ids come first, since the index alone has all that finds them.
+	if p.After != "" {
+		w.and("id < %s", p.After)
+	}
+	ids := fmt.Sprintf("SELECT id FROM workflows WHERE %s ORDER BY id DESC LIMIT %d", strings.Join(w.conditions, " AND "), p.limit()+1)
+	w.conditions = []string{v.among("id", ids)}
+	return newest(ctx, v, documents, w, Paging{Limit: p.Limit})
 }
 
 // FindClients lists the clients that have a matching workflow, newest first. So a former name finds a client too.
