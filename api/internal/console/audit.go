@@ -15,7 +15,7 @@ import (
 var auditDecisions = map[string]badge{
 	"APPROVE": {"Approved", good}, "REJECT": {"Rejected", bad}, "REQUEST_INFO": {"Asked the client", busy}, "COMPLETE": {"Completed by hand", good},
 	"TAKE_OVER": {"Took over", busy}, "CANCEL": {"Cancelled", bad}, "AMEND": {"Changed", busy}, "LINK": {"Linked clients", busy},
-	"CLEAR_HITS": {"Cleared sanctions matches", busy}, "READ_FILE": {"Opened a file", busy}, "EXPORT_EVIDENCE": {"Exported evidence", busy},
+	"CLEAR_HITS": {"Cleared sanctions matches", busy}, "READ_FILE": {"Read a file", busy}, "EXPORT_EVIDENCE": {"Exported evidence", busy},
 	"REQUEST_ERASURE": {"Asked for erasure", bad}, "ERASE": {"Erased", bad}, "HOLD": {"Placed a legal hold", busy}, "RELEASE_HOLD": {"Released a legal hold", busy},
 	"CLAIM": {"Claimed", busy}, "ASSIGN": {"Assigned", busy}, "RELEASE": {"Put back in the queue", busy}, "FIRST_APPROVAL": {"Gave a first approval", good},
 	"REMIND": {"Reminded the client", plain},
@@ -91,6 +91,11 @@ func (v *visit) audit() error {
 	}}
 	for _, e := range found.Items {
 		row := auditRow{AuditEntry: e, Name: names[e.OnboardingID], Why: reasonWords(e.Reason), Step: stepName(e.TaskID.Step())}
+		if e.Decision == "SLA_AT_RISK" || e.Decision == "SLA_BREACH" {
+			row.Why = "Deadline for " + strings.ToLower(stepName(e.Reason))
+		} else if e.Decision == "ASSIGN" {
+			row.Why = "To " + e.Reason
+		}
 		row.badge = cmp.Or(auditDecisions[e.Decision], badge{words(strings.ToLower(e.Decision)), plain})
 		p.Rows = append(p.Rows, row)
 	}

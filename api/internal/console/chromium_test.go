@@ -145,6 +145,8 @@ func (b *tab) wear(l look) {
 const violations = `axe.run({exclude: "iframe"}, {resultTypes: ["violations"], iframes: false, preload: false, rules: {"target-size": {enabled: true}}}).then((r) =>
 	r.violations.map((v) => v.id + ": " + v.nodes.slice(0, 3).map((n) => n.html.slice(0, 120) + " " + n.failureSummary).join("\n")).join("\n"))`
 
+func (b *tab) addAxe() { run(b, chromedp.Evaluate[bool](b.axe+";true")) }
+
 func (b *tab) picture(name string) {
 	if *screenshots != "" {
 		require.NoError(b, os.WriteFile(filepath.Join(*screenshots, name+".png"), run(b, chromedp.CaptureScreenshot()), 0o600))
@@ -154,7 +156,7 @@ func (b *tab) picture(name string) {
 // inspect checks the page as it stands: axe finds nothing, and nothing sticks out sideways.
 func (b *tab) inspect(name string) {
 	b.Helper()
-	run(b, chromedp.Evaluate[bool](b.axe+";true"))
+	b.addAxe()
 	for i, l := range looks {
 		if i < 2 || *screenshots != "" {
 			b.wear(l)

@@ -158,6 +158,9 @@ func (v *visit) handOver() (func(domain.TaskID) error, error) {
 	}, nil
 }
 
+// inBulk holds what can be said of several cases with one reason.
+var inBulk = []string{string(domain.Approve), string(domain.Reject), string(domain.TryAgain), string(domain.Complete), "cancel"}
+
 var errNoDecision = wrongField("decision", "Choose what to do.")
 
 func (v *visit) actInBulk() error {
@@ -167,7 +170,7 @@ func (v *visit) actInBulk() error {
 		return err
 	}
 	if act == nil {
-		if notice = v.typed("decision"); notices[notice] == "" {
+		if notice = v.typed("decision"); !slices.Contains(inBulk, notice) {
 			return errNoDecision
 		}
 		reason, err := v.reason()

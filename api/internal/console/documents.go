@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"maps"
+	"path"
 	"regexp"
 	"slices"
 	"strconv"
@@ -58,10 +59,17 @@ type fieldRow struct {
 
 func (v *visit) sheetOf(c domain.Case) (*sheet, error) {
 	d, err := v.Views.Document(v.ctx, c)
+	if err == nil {
+		err = v.noteReading(c)
+	}
 	if err != nil {
 		return nil, err
 	}
 	s := &sheet{Document: d, Format: document.OutcomeOf(c).File.Format, TextCut: len(d.Text) > maxShownText}
+	// The name only spares a broken picture. What is served goes by the bytes.
+	if s.Format == document.Image && slices.Contains([]string{".tif", ".tiff", ".heic", ".heif", ".avif"}, strings.ToLower(path.Ext(d.Name))) {
+		s.Format = ""
+	}
 	s.Name, s.Text = cmp.Or(s.Name, "Unnamed file"), strings.ToValidUTF8(d.Text[:min(len(d.Text), maxShownText)], "")
 	names := d.Type.FieldNames()
 	for _, name := range slices.Sorted(maps.Keys(d.Fields)) {
@@ -81,6 +89,14 @@ func (v *visit) sheetOf(c domain.Case) (*sheet, error) {
 		}
 	}
 	return s, nil
+}
+
+// noteReading audits the showing of what was read from a document.
+func (v *visit) noteReading(c domain.Case) error {
+	if c.Workflow.Start.Playbook != document.Name {
+		return nil
+	}
+	return v.Commands.NoteContentsRead(v.ctx, c.Workflow.ID, v.Caller.Name)
 }
 
 // edit makes the fields part of a decision's form.

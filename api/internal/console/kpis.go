@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/usher-onboarding/usher/domain"
@@ -27,13 +28,16 @@ type tile struct {
 	Tone               tone
 }
 
-func seconds(s float64) string { return span(time.Duration(s * float64(time.Second))) }
+// seconds keeps each number with its unit.
+func seconds(s float64) string {
+	return strings.ReplaceAll(span(time.Duration(s*float64(time.Second))), " ", "\u00a0")
+}
 
 func timingTile(name string, t projections.Timing) tile {
 	if t.Count == 0 {
 		return tile{name, "–", "Target " + seconds(t.TargetSeconds), plain}
 	}
-	figure := tile{name, seconds(t.P50Seconds), fmt.Sprintf("Median. %s within %s", percent(t.WithinTargetRate), seconds(t.TargetSeconds)), plain}
+	figure := tile{name, seconds(t.P50Seconds), fmt.Sprintf("Median, %s within %s", percent(t.WithinTargetRate), seconds(t.TargetSeconds)), plain}
 	if t.P50Seconds > t.TargetSeconds {
 		figure.Tone = bad
 	}

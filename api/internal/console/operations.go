@@ -118,7 +118,7 @@ func (v *visit) deadLetter() error {
 	if err != nil {
 		return err
 	}
-	moments, err := v.Views.Moments(v.ctx, id.Workflow())
+	moments, err := v.history(id.Workflow())
 	if err != nil {
 		return err
 	}

@@ -3,6 +3,7 @@ package console
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -158,6 +159,20 @@ func reopened(steps []string) string {
 	return "Runs again: " + strings.Join(names, ", ")
 }
 
+// history returns a workflow's moments, to be shown with its state.
+func (v *visit) history(id domain.WorkflowID) ([]projections.Moment, error) {
+	moments, err := v.Views.Moments(v.ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	return moments, v.noteReading(moments[len(moments)-1].Case)
+}
+
+// Replaces reports whether the event changed or removed a value, and did not only add some.
+func (h happening) Replaces() bool {
+	return slices.ContainsFunc(h.Changes, func(c change) bool { return c.Old != "" })
+}
+
 type timelinePage struct {
 	heading
 	Happenings []happening
@@ -165,7 +180,7 @@ type timelinePage struct {
 }
 
 func (v *visit) timeline() error {
-	moments, err := v.Views.Moments(v.ctx, v.workflow())
+	moments, err := v.history(v.workflow())
 	if err != nil {
 		return err
 	}
@@ -189,7 +204,7 @@ type statePage struct {
 }
 
 func (v *visit) stateAt() error {
-	moments, err := v.Views.Moments(v.ctx, v.workflow())
+	moments, err := v.history(v.workflow())
 	if err != nil {
 		return err
 	}

@@ -30,7 +30,7 @@ type badge struct {
 
 // badges holds the statuses of workflows, steps, checks, resources and agents.
 var badges = map[string]badge{
-	"running": {"In progress", busy}, "needs_review": {"Needs a person", warn}, "waiting_for_client": {"Waiting for client", plain},
+	"running": {"In progress", busy}, "needs_review": {"Needs a person", warn}, "waiting_for_client": {"With the client", plain},
 	"completed": {"Completed", good}, "rejected": {"Rejected", bad}, "cancelled": {"Cancelled", plain}, "failed": {"Failed", bad},
 	"pending": {"Not started", plain}, "waiting": {"Queued", busy}, "skipped": {"Not needed", plain}, "undoing": {"Being undone", busy},
 
@@ -147,7 +147,7 @@ var labels = map[string]string{
 	"retry_by_person": "A person asked for it", "first_stage_failure": "The step failed, so its details are checked",
 	"input_sound": "Its details are sound", "replan_split": "It is tried in parts", "replan_fallback": "It is tried another way",
 	"replan_unchanged": "It is tried once more", "time_limit": "The agent ran out of time", "agent_lost": "The agent stopped",
-	"queue_down": "The agent could not be reached", "original_downloaded": "The original was opened", "erased": "Erased with the client",
+	"queue_down": "The agent could not be reached", "original_downloaded": "The original was opened", "contents_viewed": "Its text and fields were shown", "erased": "Erased with the client",
 }
 
 func label(code string) string { return cmp.Or(labels[code], causes[code].Label, words(code)) }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"path"
 	"strings"
 	"sync"
 	"testing"
@@ -117,6 +118,7 @@ func TestADayAtTheDesk(t *testing.T) {
 	invoice := s.upload("invoice.html", wrongInvoice)
 	assert.Contains(t, decide(ada, invoice, "decision", "approve", "reason", "Misprint", "fields.total", "1,200").text(), "Total must be a plain number")
 	decide(ada, invoice, "decision", "approve", "reason", "Misprint", "fields.total", "1200,00", "fields.invoice_number", "INV-7")
+	assert.Equal(t, "contents_viewed", s.audited("decision=READ_FILE&person=Sample+Ada&onboarding=" + string(invoice))[0].Reason)
 	s.await("the corrected total", func() bool {
 		d := must(apiclient.Get[projections.Document](t.Context(), s.api, "/v1/documents/"+string(invoice)))(t)
 		return d.Fields["total"].Number == "1200.00" && d.Evidence["invoice_number"].Origin != "reviewer"
@@ -187,7 +189,7 @@ func clientFromApplicationToErasure(t *testing.T, s *site) {
 	assert.Contains(t, a.open(pageOf(id)).text(), "changed since it ended")
 
 	// An original is shown by what its bytes are, whatever its name says, and each showing is audited.
-	for i, file := range []struct{ name, content, shownAs string }{
+	for _, file := range []struct{ name, content, shownAs string }{
 		{"picture.png", "<!doctype html><script>alert(1)</script><p>Words</p>", "text/plain; charset=utf-8"},
 		{"page.html", "\x89PNG\r\n\x1a\n<script>", "image/png"},
 		{"page.html", "%PDF-1.4\n<script>", "application/pdf"},
@@ -200,7 +202,9 @@ func clientFromApplicationToErasure(t *testing.T, s *site) {
 		shown := a.get(document + "/view")
 		assert.Equal(t, []string{file.shownAs, "nosniff", file.content}, []string{shown.header.Get("Content-Type"), shown.header.Get("X-Content-Type-Options"), shown.body})
 		assert.Equal(t, file.shownAs != "application/pdf", strings.Contains(shown.header.Get("Content-Security-Policy"), "sandbox"))
-		assert.Len(t, s.audited("decision=READ_FILE&person=admin"), i+1)
+		readings := s.audited("decision=READ_FILE&person=admin&onboarding=" + path.Base(document))
+		require.Len(t, readings, 2)
+		assert.Equal(t, "original_downloaded", readings[1].Reason)
 	}
 	assert.Equal(t, []string{"page.html", "page.html"}, a.open("/console/documents?q=PAGE").rows())
 
