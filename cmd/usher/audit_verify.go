@@ -84,6 +84,9 @@ func verifyLog(cmd *cobra.Command, cfg config.Config, keyText string, paths []st
 		return err
 	}
 	defer func() { err = errors.Join(err, stores.Close()) }()
+	if opts.Table, err = stores.LogTable(cmd.Context(), cfg); err != nil {
+		return err
+	}
 	bar, shown := &progress{}, int64(0)
 	opts.Progress = func(done, signed int64) {
 		if shown == 0 {
@@ -149,6 +152,9 @@ func printEvidenceVerdict(w io.Writer, v evidence.Verdict) {
 	fmt.Fprintf(w, "The evidence holds. Onboarding %s: %s.\nExported by %s at %s.\n", v.Onboarding, quoteOdd(string(v.Status)), quoteOdd(v.ExportedBy), v.ExportedAt.Format(time.RFC3339))
 	fmt.Fprintf(w, "Proved to be in the signed log: %s of %s. Replayed: %s and %s. Files: %d.\n",
 		count(v.Events, "event"), count(v.Workflows, "workflow"), count(v.Decisions, "decision"), count(v.Checksums, "checksum"), v.Files)
+	for _, path := range v.Ignored {
+		fmt.Fprintf(w, "Not signed, and passed over as a file manager's own: %.200q\n", path)
+	}
 	if v.Sandbox {
 		fmt.Fprintln(w, "It comes from a sandbox, and says nothing of a real client.")
 	}

@@ -3,16 +3,31 @@ package app
 import (
 	"context"
 	"errors"
+	"path/filepath"
 
 	"github.com/usher-onboarding/usher/api"
 	"github.com/usher-onboarding/usher/internal/config"
 	"github.com/usher-onboarding/usher/internal/evidence"
 	"github.com/usher-onboarding/usher/internal/proof"
+	"github.com/usher-onboarding/usher/internal/sqldb"
 )
 
 // Notary returns the signer of the stores' log. Without their keys, it can only verify against a given public key.
 func (s *Stores) Notary() proof.Notary {
 	return proof.Notary{Log: s.Log, Keys: s.Keys, DB: s.Operations}
+}
+
+// LogTable opens the log's database for reading, until the stores are closed. EventStoreDB has none.
+func (s *Stores) LogTable(ctx context.Context, cfg config.Config) (table *sqldb.DB, err error) {
+	switch {
+	case cfg.EventStore != "":
+		return nil, nil
+	case cfg.Database != "":
+		table, err = sqldb.ReadPostgres(ctx, cfg.Database, sqldb.Log)
+	default:
+		table, err = sqldb.ReadSQLite(ctx, filepath.Join(cfg.Data, logFile), sqldb.Log)
+	}
+	return table, keep(&s.closers, table, err)
 }
 
 // OpenSigned opens the stores with their keys, and without the views.

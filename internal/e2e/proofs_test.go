@@ -132,3 +132,23 @@ func TestEitherReplicaExportsEvidenceWithItsScreenings(t *testing.T) {
 		assert.Equal(t, []any{true, 2, "admin"}, []any{v.OK, v.Workflows, v.ExportedBy}, "%+v", v)
 	}
 }
+
+func TestRowsThatNoCheckpointCoversAreCounted(t *testing.T) {
+	t.Parallel()
+	s := serve(t, set("USHER_AUDIT_CHECKPOINT_INTERVAL=1h"))
+	await(t, "the first checkpoint", func() bool { return proofsVerify(s).OK })
+	first := s.apply(application(active))
+	s.awaitStatus(first, "completed")
+	s.awaitStatus(s.apply(application(active+1)), "completed")
+	s.process.kill()
+	found := func() []string {
+		return each(proofsVerify(s).Findings, func(f struct{ Code, Stream string }) string { return f.Code })
+	}
+	require.Empty(t, found())
+
+	proofsEdit(s, `INSERT INTO events SELECT 0, id, stream, 99, type, schema, time_us, actor, workflow, cause, clear, sealed, prev_hash, hash
+		FROM events WHERE stream = $1 AND version = 2`, "workflow-"+first)
+	assert.Equal(t, []string{"hidden_record"}, found())
+	proofsEdit(s, "DELETE FROM events WHERE workflow = $1", first)
+	assert.Equal(t, []string{"missing_record"}, found())
+}

@@ -137,7 +137,10 @@ func TestEvidence(t *testing.T) {
 		v, err := evidence.Verify(r.Context(), folder, r.signed.Key)
 		require.NoError(r, err)
 		assert.Equal(r, r.verify(whole), v)
-		assert.Equal(r, v, r.verify(repacked))
+		again := r.verify(repacked)
+		assert.ElementsMatch(r, []string{"__MACOSX/evidence/._report.html", ".DS_Store"}, again.Ignored)
+		again.Ignored = nil
+		assert.Equal(r, v, again)
 	})
 
 	part("damage is an error or a finding", func(r *rig) {

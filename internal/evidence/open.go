@@ -39,7 +39,7 @@ func openMembers(name string) (members []member, closer io.Closer, err error) {
 	if err != nil {
 		return nil, nil, errors.Join(fmt.Errorf("%s: %w", name, err), f.Close())
 	}
-	return unwrap(slices.DeleteFunc(members, isLitter)), f, nil
+	return unwrap(members), f, nil
 }
 
 func folderMembers(folder fs.FS) (members []member, err error) {
@@ -103,9 +103,9 @@ func unwrap(members []member) []member {
 		return members
 	}
 	folder, _ := path.Split(members[i].path)
-	if !slices.ContainsFunc(members, func(m member) bool { return !strings.HasPrefix(m.path, folder) }) {
+	if !slices.ContainsFunc(members, func(m member) bool { return !strings.HasPrefix(m.path, folder) && !isLitter(m) }) {
 		for i := range members {
-			members[i].path = members[i].path[len(folder):]
+			members[i].path = strings.TrimPrefix(members[i].path, folder)
 		}
 	}
 	return members

@@ -39,6 +39,8 @@ type Verdict struct {
 	// Erased says that the sealed parts and the files are gone, and NotChecked names the checks that needed them.
 	Erased     bool     `json:"erased,omitzero"`
 	NotChecked []string `json:"not_checked,omitempty"`
+	// Ignored are the files, neither signed nor checked, that are named as a file manager names its own.
+	Ignored []string `json:"ignored_files,omitempty"`
 	proof.Findings
 }
 
@@ -53,6 +55,10 @@ func Verify(ctx context.Context, path string, key proof.Key) (Verdict, error) {
 	defer closer.Close()
 	v := &verifier{key: key, members: map[string]member{}, Verdict: Verdict{Key: key.String()}}
 	for _, m := range members {
+		if isLitter(m) {
+			v.Ignored = append(v.Ignored, m.path)
+			continue
+		}
 		if _, twice := v.members[m.path]; twice {
 			v.fail("extra_file", "%.200q is in the archive twice", m.path)
 		}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/usher-onboarding/usher/eventstore"
+	"github.com/usher-onboarding/usher/internal/sqldb"
 )
 
 // Verification says what a log is checked against.
@@ -15,6 +16,8 @@ type Verification struct {
 	// Key defaults to the one in the key store.
 	Key    *Key
 	Copies []Copy
+	// Table is the log's own database, if that is a SQL one.
+	Table *sqldb.DB
 	// Progress, if set, hears how many events have been checked, and how many the last checkpoint covers.
 	Progress func(done, signed int64)
 }
@@ -50,9 +53,10 @@ func (n Notary) verify(ctx context.Context, opts Verification, generation int) (
 	if err != nil {
 		return Verdict{}, err
 	}
-	streams := chains{log: n.Log, generation: generation}
+	streams, rows := chains{log: n.Log, generation: generation}, numbering{table: opts.Table}
 	err = scan(ctx, n.Log, "", func(records []eventstore.Record) error {
 		for i := range records {
+			rows.see(v.tree.size+1, records[i].Position)
 			err := v.AddCorrupt(streams.check(ctx, &records[i]))
 			if completed := v.tree.add(&records[i]); completed != nil && err == nil {
 				err = v.compare(ctx, completed)
@@ -68,6 +72,9 @@ func (n Notary) verify(ctx context.Context, opts Verification, generation int) (
 	})
 	if err == nil {
 		err = v.finish(ctx)
+	}
+	if err == nil {
+		err = rows.finish(ctx, &v.Findings)
 	}
 	v.Events, v.OK = v.tree.size, err == nil && v.Count == 0
 	return v.Verdict, err
