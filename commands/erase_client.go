@@ -57,6 +57,10 @@ const (
 // EraseClient records the request, and returns the receipt unless the erasure has to wait or takes long.
 func (s *Service) EraseClient(ctx context.Context, cmd ClientCommand) (Erasure, error) {
 	c, err := s.updateClient(ctx, cmd, func(c domain.Client) ([]domain.Event, error) {
+		// Keys that are newer than a restored log can have a tombstone already, under which no words can be sealed.
+		if _, err := s.journal.Key(ctx, c.Families()[0]); errors.Is(err, domain.ErrErased) {
+			cmd.Reason = ""
+		}
 		return c.RequestErasure(cmd.By, domain.ErasedOnRequest, cmd.Reason)
 	})
 	if err == nil && c.Erased != nil {

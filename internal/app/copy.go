@@ -67,6 +67,9 @@ func CopyLog(ctx context.Context, source, target config.Config, progress func(re
 	if c.Keys += later; err == nil && !sameFiles {
 		c.Files, err = logcopy.Files(ctx, filesFolder(source), to.Files)
 	}
+	if err == nil && !sameFiles {
+		err = logcopy.DropErased(ctx, to.Operations, to.Files)
+	}
 	if err == nil {
 		c.Tokens, err = logcopy.Tokens(ctx, from.Operations, to.Operations)
 	}

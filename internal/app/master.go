@@ -74,6 +74,20 @@ func (s *Stores) masterSecrets(ctx context.Context, cfg config.Config, access Ac
 	return s.keepMaster(ctx, cfg, []string{NewMasterKey()})
 }
 
+// openNewestKey finds a master key that has been left out halfway through a rotation. The journal's secret is the
+// oldest key, and opens all the same.
+func (s *Stores) openNewestKey(ctx context.Context) error {
+	newest, err := sqldb.Read(ctx, s.Operations, sqldb.One[string], "SELECT id FROM keys WHERE length(material) > 0 ORDER BY id DESC LIMIT 1")
+	if err != nil || len(newest) == 0 {
+		return err
+	}
+	// Any other fault is that one workflow's, and stops nothing else.
+	if _, err := s.Keys.Get(ctx, newest[0]); errors.Is(err, eventstore.ErrMasterKey) {
+		return err
+	}
+	return nil
+}
+
 func explainMaster(cfg config.Config, err error) error {
 	if !errors.Is(err, eventstore.ErrMasterKey) {
 		return err
@@ -81,7 +95,7 @@ func explainMaster(cfg config.Config, err error) error {
 	advice := "set master_key (USHER_MASTER_KEY) to the one that this data was written with"
 	switch {
 	case cfg.MasterKey != "":
-		advice += ", or, to change to this one from the key that Usher made, run usher keys rotate"
+		advice += " (to both, if a rotation is unfinished), or, to change to this one from the key that Usher made, run usher keys rotate"
 	case cfg.Database == "":
 		advice += ", or put it back in " + filepath.Join(cfg.Data, masterFile)
 	}

@@ -111,6 +111,9 @@ func (s *Stores) openJournal(ctx context.Context, cfg config.Config, access Acce
 		return nil, err
 	}
 	journal, err := eventstore.NewJournal(ctx, s.Log, s.Keys, s.Files)
+	if err == nil {
+		err = s.openNewestKey(ctx)
+	}
 	return journal, explainMaster(cfg, err)
 }
 

@@ -150,6 +150,11 @@ func TestErasureLeavesTheDecisionsAndNoneOfTheText(t *testing.T) {
 	_, err = keys.Exec("UPDATE keys SET material = '' WHERE id = ?", "workflow-"+others[0])
 	require.NoError(t, err)
 	assert.Contains(t, s.run("replay", others[0], "--json").stdout, "unrecorded_erasure")
+
+	// A restored log can be older than its keys in just that way, and erasing again mends it.
+	s.crash()
+	s.send("POST", "/v1/clients/"+s.onboarding(others[0]).ClientID+"/erase", `{"reason": "erased before the restore"}`).want(200)
+	s.mustRun("replay", "--all")
 }
 
 func TestErasureReachesEveryReplica(t *testing.T) {
@@ -230,6 +235,11 @@ func TestOnlyTheRightMasterKeyStartsAServer(t *testing.T) {
 
 			use(second + "," + first)
 			s.start()
+			s.awaitStatus(s.apply(application(active+2)), "completed")
+			s.process.kill()
+			refused(first) // which still opens all but the newest key
+			use(second + "," + first)
+			s.start()
 			s.mustRun("keys", "rotate")
 			s.awaitStatus(s.apply(application(active+1)), "completed")
 			s.process.kill()
@@ -238,4 +248,24 @@ func TestOnlyTheRightMasterKeyStartsAServer(t *testing.T) {
 			assert.Contains(t, s.mustRun("replay", id, "--json"), "Sample 90000001 Ltd")
 		})
 	}
+}
+
+func TestACopyThatIsRunAgainFollowsAnErasure(t *testing.T) {
+	t.Parallel()
+	s, files := serve(t), t.TempDir()
+	postgres, _ := onPostgres(t)
+	database := postgres.NewDatabase(t)
+	erased, kept := s.apply(application(active)), s.apply(application(active+1))
+	s.awaitAll([]string{erased, kept})
+	s.process.kill()
+	s.mustRun("log", "copy", "--to-database", database, "--to-files", files)
+	require.DirExists(t, filepath.Join(files, erased))
+
+	s.start()
+	s.send("POST", "/v1/clients/"+s.onboarding(erased).ClientID+"/erase", "").want(200)
+	s.process.kill()
+	s.mustRun("log", "copy", "--to-database", database, "--to-files", files)
+	assert.NoDirExists(t, filepath.Join(files, erased))
+	assert.DirExists(t, filepath.Join(files, kept))
+	s.mustRun("audit", "verify", "--database", database)
 }

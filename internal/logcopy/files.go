@@ -14,6 +14,7 @@ import (
 	"github.com/usher-onboarding/usher/domain"
 	"github.com/usher-onboarding/usher/eventstore"
 	"github.com/usher-onboarding/usher/eventstore/folder"
+	"github.com/usher-onboarding/usher/internal/sqldb"
 )
 
 // Files copies the sealed files in a folder that the target lacks, reads each back, and returns how many it copied.
@@ -33,6 +34,19 @@ func Files(ctx context.Context, dir string, to eventstore.Files) (copied int, er
 		})
 	})
 	return copied, err
+}
+
+// DropErased deletes the files of every family whose key is a tombstone, since an earlier run may have copied them.
+func DropErased(ctx context.Context, keys *sqldb.DB, files eventstore.Files) error {
+	erased, err := sqldb.Read(ctx, keys, sqldb.One[domain.Stream], "SELECT id FROM keys WHERE length(material) = 0")
+	for i := 0; err == nil && i < len(erased); i++ {
+		_, family := erased[i].Split()
+		err = files.Delete(ctx, family)
+	}
+	if err != nil {
+		return fmt.Errorf("delete the files of erased clients: %w", err)
+	}
+	return nil
 }
 
 // copyFile replaces a file that differs: an id stands for what was sealed, and each sealing gives other bytes.

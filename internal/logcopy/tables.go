@@ -31,7 +31,7 @@ func Keys(ctx context.Context, from, to *sqldb.DB) (int, error) {
 		}
 		err = tx.QueryRowContext(ctx, "SELECT material FROM keys WHERE id = $1", id).Scan(&stored)
 		if err == nil && len(stored) > 0 && !bytes.Equal(stored, material) {
-			err = fmt.Errorf("%w (it has another key named %s)", ErrForeignTarget, id)
+			err = fmt.Errorf("%w (it has another key named %s; if the master key was rotated since an earlier run, copy to an empty target)", ErrForeignTarget, id)
 		}
 		return false, err
 	})
