@@ -135,7 +135,7 @@ func (v *visit) complain(err error) *complaint {
 	if c, ok := errors.AsType[*complaint](err); ok {
 		return c
 	}
-	if refusal, ok := errors.AsType[*domain.Refusal](err); ok {
+	if refusal, ok := errors.AsType[*domain.Refusal](err); ok && !errors.Is(err, domain.ErrErased) {
 		if refusal.Field == "" {
 			return &complaint{Status: http.StatusConflict, Message: refusalWords(refusal)}
 		}

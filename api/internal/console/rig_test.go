@@ -11,6 +11,8 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -296,4 +298,31 @@ func textOf(n *html.Node) string {
 		}
 	}
 	return text.String()
+}
+
+var (
+	// leftover finds what is meant for a program's author: a route, a reason code, or a template's mark of a fault.
+	leftover = regexp.MustCompile(`/v1/|\b[a-z]+_[a-z_]+\b|ZgotmplZ|<no value>|%!`)
+	// technical pages show the state and the events as they are stored.
+	technical = regexp.MustCompile(`/(timeline|state)|/dead-letters/`)
+	unvisited = regexp.MustCompile(`[?&](at|agent|id|format)=|/(evidence|view|file|draft)\b|/replies/|/assets/`)
+)
+
+// crawl follows every link to a page, and returns how many there were.
+func (p person) crawl() int {
+	p.Helper()
+	queue := []string{"/console"}
+	for i := 0; i < len(queue); i++ {
+		page := p.open(queue[i])
+		assert.Contains(p, []int{http.StatusOK, http.StatusGone}, page.status, queue[i])
+		if !technical.MatchString(queue[i]) {
+			assert.Empty(p, leftover.FindAllString(page.text(), -1), queue[i])
+		}
+		for _, a := range page.elements("a") {
+			if href := attribute(a, "href"); strings.HasPrefix(href, "/console") && !unvisited.MatchString(href) && !slices.Contains(queue, href) {
+				queue = append(queue, href)
+			}
+		}
+	}
+	return len(queue)
 }

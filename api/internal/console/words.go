@@ -217,14 +217,15 @@ func problemWords(name, message string) string {
 
 // refusals holds those whose own words are for a program's author.
 var refusals = map[string]string{
-	"not_open":       "This case is no longer open: it has been cancelled, or its details have changed. Nothing was recorded.",
-	"bad_cursor":     "This link to a later page no longer works. Open the list again.",
-	"wrong_decision": "That decision is not open on this case.",
-	"bad_link":       "Clients can be linked only when you approve or reject.",
-	"no_query":       "Type some words to search for.",
-	"key_reused":     "This form has been sent before, with other details. Send it again to make another.",
-	"superseded":     "Nothing to retry: the step has been run again or dealt with since.",
-	"in_hand":        "Usher is still retrying this step by itself. If that fails, it comes to the review desk.",
+	"not_open":         "This case is no longer open: it has been cancelled, or its details have changed. Nothing was recorded.",
+	"bad_cursor":       "This link to a later page no longer works. Open the list again.",
+	"approvals_differ": "The first approver chose another link, or other values. Agree with theirs, or ask them to approve again.",
+	"wrong_decision":   "That decision is not open on this case.",
+	"bad_link":         "Clients can be linked only when you approve or reject.",
+	"no_query":         "Type some words to search for.",
+	"key_reused":       "This form has been sent before, with other details. Send it again to make another.",
+	"superseded":       "Nothing to retry: the step has been run again or dealt with since.",
+	"in_hand":          "Usher is still retrying this step by itself. If that fails, it comes to the review desk.",
 }
 
 func refusalWords(r *domain.Refusal) string {

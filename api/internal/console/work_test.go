@@ -147,21 +147,46 @@ func TestADayAtTheDesk(t *testing.T) {
 	}
 	page = mail("1")
 	assert.Contains(t, ada.submit(ada.open(page), page+"/start", "company.name", "From The Inbox Ltd", "reason", "Genuine").text(), "From The Inbox Ltd")
-	page = mail("2")
-	assert.Contains(t, ada.submit(ada.open(page), page+"/close", "decision", "reject", "reason", "Spam").text(), "The item is closed.")
-	assert.Contains(t, ada.open(page).text(), "Sample Ada rejected")
+	spam := mail("2")
+	assert.Contains(t, ada.submit(ada.open(spam), spam+"/close", "decision", "reject", "reason", "Spam").text(), "The item is closed.")
+	assert.Contains(t, ada.open(spam).text(), "Sample Ada rejected")
 
 	// Open onboardings are cancelled from their list.
 	ada.post("/console/onboardings", fields("id", string(c.Asked), "reason", "No answer"))
 	s.awaitStatus(c.Asked, domain.Cancelled)
+
+	// A missed deadline gets more time.
+	rushed := sampleApplication(99000001)
+	rushed.SLATier = "rushed"
+	late := s.apply(rushed)
+	s.await("the notice", func() bool { return len(ada.open("/console/reviews?reason=sla_breached").rows()) > 0 })
+	page = "/console/reviews/" + attribute(ada.open("/console/reviews?reason=sla_breached").elements("tr")[1], "id")[len("q-"):]
+	assert.Contains(t, page, late)
+	assert.Contains(t, ada.submit(ada.open(page), page+"/decide", "decision", "retry", "reason", "Agreed").text(), "Sent 1 case")
+
+	// With a late file, a record, a failed document, and an erased one too, every page opens and speaks plainly.
+	assert.Contains(t, ada.follow(ada.postFile(pageOf(c.Completed)+"/documents", nil, "notes.txt", "no document")).text(), "Added 1 file.")
+	ada.postFile("/console/import", fields("do", "import", "record_only", "1"), "leads.csv", leads)
+	s.upload("empty.pdf", "")
+	for _, id := range []string{string(invoice), path.Base(spam)} {
+		assert.Contains(t, s.admin.follow(s.admin.post("/console/erasure/"+id+"/erase", fields("reason", "Asked", "confirm", "erase"))).text(), "The erasure is recorded.")
+	}
+	assert.Greater(t, s.admin.crawl(), 100)
 }
 
 func TestAClientFromApplicationToErasure(t *testing.T) {
 	t.Parallel()
 	t.Run("SQLite", func(t *testing.T) { clientFromApplicationToErasure(t, serve(t, quickPolicy, withoutPDFs)) })
-	t.Run("PostgreSQL", func(t *testing.T) {
-		database := testservice.StartPostgres(t).NewDatabase(t)
-		clientFromApplicationToErasure(t, serve(t, quickPolicy, withoutPDFs, func(cfg *config.Config) { cfg.Database = database }))
+	t.Run("PostgreSQLStandby", func(t *testing.T) {
+		database, files := testservice.StartPostgres(t).NewDatabase(t), t.TempDir()
+		shared := func(cfg *config.Config) { cfg.Database, cfg.Files = database, files }
+		serve(t, quickPolicy, withoutPDFs, shared)
+		standby := serve(t, quickPolicy, withoutPDFs, shared)
+		clientFromApplicationToErasure(t, standby)
+		standby.reviewOf(standby.apply(sampleApplication(99000001)))
+		standby.await("the standby's pipeline", func() bool { return strings.Contains(standby.admin.open("/console").text(), "Review 1 ") })
+		assert.Len(t, standby.admin.open("/console/reviews?q=99000001").rows(), 1)
+		t.Log(standby.admin.open("/console/agents").text())
 	})
 }
 
@@ -233,6 +258,7 @@ func clientFromApplicationToErasure(t *testing.T, s *site) {
 		assert.NotRegexp(t, `Sample 9|sample-9|Zoë|They asked`, page.text(), path)
 	}
 	assert.Empty(t, a.open("/console/onboardings?q=90000700").rows())
+	a.crawl()
 }
 
 func TestManualStepHasItsDraft(t *testing.T) {
