@@ -36,17 +36,17 @@ func detailsOf(f form, initial onboarding.Application) details {
 		shown, _ = f.v.typedApplication() // its faults are shown at its fields
 	}
 	// Blank rows have gone, so a row's number is no longer the one under which it was sent.
-	cell := func(list string, i int, name, label, kind, value string) field {
-		c := f.Field(fmt.Sprintf("%s[%d].%s", list, i, name), label, kind, "", "")
+	cell := func(list string, i int, name, label, value string) field {
+		c := f.Field(fmt.Sprintf("%s[%d].%s", list, i, name), label, "text", "", "")
 		c.Value = value
 		return c
 	}
 	for i, o := range append(slices.Clip(shown.Owners), onboarding.Owner{}) {
-		d.Owners = append(d.Owners, []field{cell("owners", i, "name", "Name", "text", o.Name), cell("owners", i, "birth_date", "Date of birth (YYYY-MM-DD)", "text", o.BirthDate)})
+		d.Owners = append(d.Owners, []field{cell("owners", i, "name", "Name", o.Name), cell("owners", i, "birth_date", "Date of birth (YYYY-MM-DD)", o.BirthDate)})
 	}
 	for i, u := range append(slices.Clip(shown.Users), onboarding.User{}) {
 		d.Users = append(d.Users, []field{
-			cell("users", i, "name", "Name", "text", u.Name), cell("users", i, "email", "Email", "text", u.Email), cell("users", i, "role", "Role", "text", u.Role),
+			cell("users", i, "name", "Name", u.Name), cell("users", i, "email", "Email", u.Email), cell("users", i, "role", "Role", u.Role),
 		})
 	}
 	return d

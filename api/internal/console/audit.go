@@ -91,9 +91,10 @@ func (v *visit) audit() error {
 	}}
 	for _, e := range found.Items {
 		row := auditRow{AuditEntry: e, Name: names[e.OnboardingID], Why: reasonWords(e.Reason), Step: stepName(e.TaskID.Step())}
-		if e.Decision == "SLA_AT_RISK" || e.Decision == "SLA_BREACH" {
+		switch e.Decision {
+		case "SLA_AT_RISK", "SLA_BREACH":
 			row.Why = "Deadline for " + strings.ToLower(stepName(e.Reason))
-		} else if e.Decision == "ASSIGN" {
+		case "ASSIGN":
 			row.Why = "To " + e.Reason
 		}
 		row.badge = cmp.Or(auditDecisions[e.Decision], badge{words(strings.ToLower(e.Decision)), plain})

@@ -186,7 +186,6 @@ func TestAClientFromApplicationToErasure(t *testing.T) {
 		standby.reviewOf(standby.apply(sampleApplication(99000001)))
 		standby.await("the standby's pipeline", func() bool { return strings.Contains(standby.admin.open("/console").text(), "Review 1 ") })
 		assert.Len(t, standby.admin.open("/console/reviews?q=99000001").rows(), 1)
-		t.Log(standby.admin.open("/console/agents").text())
 	})
 }
 
