@@ -40,11 +40,10 @@ func (v *visit) client() (err error) {
 		return err
 	}
 	p.Name, p.Dossier = clientName(p.Client), dossier{Record: onboarding.Record{Application: p.Client.Application}}
-	paging := projections.Paging{After: v.Query("after"), Limit: pageRows / 2}
 	if query := v.Query("q"); query == "" {
-		p.History, err = v.Views.LatestInteractions(v.ctx, id, paging)
+		p.History, err = v.Views.LatestInteractions(v.ctx, id, v.shortPaging())
 	} else {
-		p.History, err = v.Views.Search(v.ctx, id, query, paging)
+		p.History, err = v.Views.Search(v.ctx, id, query, v.shortPaging())
 	}
 	if _, noWords := errors.AsType[*domain.Refusal](err); err != nil && !noWords {
 		return err

@@ -92,8 +92,8 @@ func (v *visit) desk() (err error) {
 	filter := projections.DeskFilter{Viewer: v.Caller.Name, Mine: show == "mine", Unclaimed: show == "unclaimed", Waiting: show == "waiting", Reason: v.Query("reason")}
 	var desk projections.Desk
 	if v.Query("q") == "" {
-		desk, err = v.Views.Desk(v.ctx, v.Commands, filter, v.paging())
-	} else if desk.Page, err = v.Views.FindReviews(v.ctx, v.Commands, projections.Find{Text: v.Query("q")}, v.paging()); err == nil {
+		desk, err = v.Views.Desk(v.ctx, v.Commands, filter, v.shortPaging())
+	} else if desk.Page, err = v.Views.FindReviews(v.ctx, v.Commands, projections.Find{Text: v.Query("q")}, v.shortPaging()); err == nil {
 		desk.Counts, err = v.Views.DeskCounts(v.ctx, v.Caller.Name)
 	}
 	if err != nil {

@@ -86,9 +86,7 @@ type deadLettersPage struct {
 
 func (v *visit) deadLetters() (err error) {
 	var p deadLettersPage
-	// Each row costs the reading of a case.
-	paging := projections.Paging{After: v.Query("after"), Limit: pageRows / 2}
-	if p.Page, err = v.Views.FindDeadLetters(v.ctx, v.Commands, projections.Find{Text: v.Query("q")}, paging); err != nil {
+	if p.Page, err = v.Views.FindDeadLetters(v.ctx, v.Commands, projections.Find{Text: v.Query("q")}, v.shortPaging()); err != nil {
 		return err
 	}
 	var ids []domain.WorkflowID

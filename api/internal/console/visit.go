@@ -62,6 +62,11 @@ func (v *visit) paging() projections.Paging {
 	return projections.Paging{After: v.Query("after"), Limit: pageRows}
 }
 
+// shortPaging is for the lists in which a row is long, or costs the reading of a case.
+func (v *visit) shortPaging() projections.Paging {
+	return projections.Paging{After: v.Query("after"), Limit: pageRows / 2}
+}
+
 func (v *visit) find() projections.Find {
 	return projections.Find{Text: v.Query("q"), Status: domain.Status(v.Query("status"))}
 }
