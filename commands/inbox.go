@@ -176,6 +176,11 @@ func (s *Service) PlaceItem(ctx context.Context, cmd PlaceItem) (r Receipt, err 
 	case cmd.Onboarding != "" && len(cmd.Patch) > 0:
 		return r, &domain.Refusal{Code: "bad_place", Field: "application", Message: "this is for a new onboarding: leave it out, or leave onboarding_id out"}
 	}
+	if own, err := s.journal.Client(ctx, domain.ClientID(item.ID)); err != nil {
+		return r, err
+	} else if own.Request != nil {
+		return r, &domain.Refusal{Code: "erasure_requested", Message: "its erasure has been asked for, and follows when its review is rejected"}
+	}
 	a := arrival{InboxItem: item.InboxItem, key: "inbox\n" + string(item.ID), by: cmd.By, mailID: string(state.MailID)}
 	for _, file := range item.Documents {
 		content, err := s.journal.File(ctx, item.ID, file.ID)

@@ -146,6 +146,11 @@ func TestErasureLeavesTheDecisionsAndNoneOfTheText(t *testing.T) {
 	assert.Equal(t, before, list[entry](s.client, "/v1/audit"))
 	assert.Empty(t, holding(t, s.file(""), telltale))
 
+	// A mail that is to be erased cannot be copied into an onboarding first.
+	stray := s.intakePost(intakeMail("stray@elsewhere.example", "", "Hello"), "held").Item
+	s.send("POST", "/v1/inbox/"+stray+"/erase", "").want(202)
+	assert.Equal(t, "erasure_requested", s.send("POST", "/v1/inbox/"+stray+"/place", fmt.Sprintf(`{"onboarding_id": %q, "reason": "theirs"}`, others[1])).problem(409).Code)
+
 	// A tombstone that nobody asked for is no erasure.
 	_, err = keys.Exec("UPDATE keys SET material = '' WHERE id = ?", "workflow-"+others[0])
 	require.NoError(t, err)
