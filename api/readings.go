@@ -16,7 +16,7 @@ import (
 func (s *server) auditReadings(next http.Handler) http.Handler {
 	readings := chi.NewRouter()
 	for _, pattern := range []string{
-		"/v1/reviews/{id}/draft", "/console/reviews/{id}/draft", "/v1/documents/{id}", "/console/documents/{id}", "/v1/documents/{id}/events",
+		"/v1/reviews/{id}/draft", "/console/reviews/{id}/draft", "/v1/documents/{id}", "/v1/documents/{id}/events",
 		"/v1/onboardings/{id}/events", // which takes a document's id too
 	} {
 		readings.Get(pattern, next.ServeHTTP)

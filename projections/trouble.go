@@ -88,7 +88,7 @@ func (v *Views) DeadLetter(ctx context.Context, id domain.TaskID) (DeadLetterDet
 	var detail DeadLetterDetail
 	c, err := walk(ctx, v.journal, id.Workflow(), func(before domain.Case, r *eventstore.Record, event domain.Event) error {
 		if r.Stream == id.Stream() {
-			detail.Snapshot, detail.Events = json.RawMessage(before.Snapshot(id)), append(detail.Events, eventOf(r, event))
+			detail.Snapshot, detail.Events = json.RawMessage(before.Snapshot(id).Apply(withoutPassword(before))), append(detail.Events, eventOf(r, event))
 		}
 		return nil
 	})

@@ -26,7 +26,7 @@ var relayTransport = &http.Transport{MaxIdleConnsPerHost: 64, IdleConnTimeout: t
 // say of themselves, and their queues unless those are in SQS.
 func needsLeader(cfg config.Config, r *http.Request) (needed, lesserAnswer bool) {
 	switch path := r.URL.Path; {
-	case path == "/v1/agents" && r.Method == http.MethodGet:
+	case (path == "/v1/agents" || path == "/console/agents") && r.Method == http.MethodGet:
 		return true, true
 	case strings.HasPrefix(path, "/v1/agents/") && strings.HasSuffix(path, "/next"):
 		return cfg.Messages == config.InProcess, false
@@ -64,6 +64,7 @@ func (e *Engine) relay(next http.Handler) http.Handler {
 		}
 		(&httputil.ReverseProxy{Transport: relayTransport, ErrorHandler: without, Rewrite: func(p *httputil.ProxyRequest) {
 			p.SetURL(target)
+			p.Out.Header.Set("X-Forwarded-Proto", p.In.Header.Get("X-Forwarded-Proto")) // the session cookie's name depends on it
 			p.Out.Header.Set(relayedHeader, "1")
 		}}).ServeHTTP(w, r.WithContext(ctx))
 	})

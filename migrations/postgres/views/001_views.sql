@@ -17,17 +17,27 @@ CREATE TABLE workflows (
     source     text NOT NULL,
     status     text COLLATE "C" NOT NULL,
     started_us bigint NOT NULL,
-    ended_us   bigint NOT NULL
+    ended_us   bigint NOT NULL,
+    -- This is the company's name, or the file's, without case, accents or punctuation. Erasure clears it with the name.
+    search     text COLLATE "C" NOT NULL DEFAULT ''
 );
+CREATE INDEX workflows_of_documents ON workflows (id, status, search) WHERE playbook = 'document';
 CREATE INDEX workflows_by_status ON workflows (status, id);
+CREATE INDEX workflows_by_client ON workflows (client_id, id);
 
 CREATE TABLE reviews (
     id          text COLLATE "C" PRIMARY KEY,
     workflow_id text COLLATE "C" NOT NULL,
-    waiting     bigint NOT NULL
+    waiting     bigint NOT NULL,
+    -- A review's place at the desk. Its reasons stand between commas, and one with no deadline has the latest possible.
+    priority    bigint NOT NULL DEFAULT 0,
+    due_us      bigint NOT NULL DEFAULT 0,
+    assignee    text COLLATE "C" NOT NULL DEFAULT '',
+    reasons     text COLLATE "C" NOT NULL DEFAULT ''
 );
+CREATE INDEX reviews_in_order ON reviews (waiting, priority, due_us, id, assignee, reasons);
+CREATE INDEX reviews_by_kind ON reviews (assignee, waiting, priority, reasons);
 CREATE INDEX reviews_by_workflow ON reviews (workflow_id);
-CREATE INDEX workflows_by_client ON workflows (client_id, id);
 
 CREATE TABLE clients (
     id          text COLLATE "C" PRIMARY KEY,
@@ -97,6 +107,17 @@ CREATE TABLE audit (
     reason      text NOT NULL
 );
 CREATE INDEX audit_by_workflow ON audit (workflow_id, position);
+-- Queries repeat these conditions word for word. The columns after the position let a second filter skip the table.
+CREATE INDEX audit_by_person ON audit (actor, position, decision, agent_id, time_us) WHERE actor <> 'orchestrator' AND actor <> agent_id;
+CREATE INDEX audit_by_agent ON audit (agent_id, position, decision, time_us) WHERE agent_id <> '';
+CREATE INDEX audit_by_decision ON audit (decision, position) WHERE decision NOT IN ('DISPATCH', 'REQUEST', 'ACCEPT');
+
+-- Which positions of the audit log belong to which times: see projections/audit_clock.go.
+CREATE TABLE audit_clock (
+    tick    bigint PRIMARY KEY,
+    reached text COLLATE "C" NOT NULL,
+    settled text COLLATE "C" NOT NULL
+);
 
 -- The entries of the audit log that hold a person's words, each with the reason code that erasure leaves in their place.
 CREATE TABLE audit_words (
@@ -126,4 +147,32 @@ CREATE TABLE parked (
     workflow_id text COLLATE "C" NOT NULL,
     reason      text NOT NULL,
     time_us     bigint NOT NULL
+);
+
+-- Each count is kept twice: for its hour, and for its day in UTC. start_s is when that period starts.
+CREATE TABLE kpi_tasks (
+    period     text COLLATE "C" NOT NULL,
+    start_s    bigint NOT NULL,
+    playbook   text COLLATE "C" NOT NULL,
+    step       text COLLATE "C" NOT NULL,
+    role       text COLLATE "C" NOT NULL,
+    ended      bigint NOT NULL,
+    completed  bigint NOT NULL,
+    first_pass bigint NOT NULL,
+    escalated  bigint NOT NULL,
+    retries    bigint NOT NULL,
+    attempts   bigint NOT NULL,
+    errors     bigint NOT NULL,
+    PRIMARY KEY (period, start_s, playbook, step, role)
+);
+
+-- total is in milliseconds for a time, which has a row for each bin, and in millionths of a dollar for a cost.
+CREATE TABLE kpi_workflows (
+    period  text COLLATE "C" NOT NULL,
+    start_s bigint NOT NULL,
+    figure  text COLLATE "C" NOT NULL,
+    bin     bigint NOT NULL,
+    n       bigint NOT NULL,
+    total   bigint NOT NULL,
+    PRIMARY KEY (period, start_s, figure, bin)
 );

@@ -17,17 +17,27 @@ CREATE TABLE workflows (
     source     TEXT    NOT NULL,
     status     TEXT    NOT NULL,
     started_us INTEGER NOT NULL,
-    ended_us   INTEGER NOT NULL
+    ended_us   INTEGER NOT NULL,
+    -- This is the company's name, or the file's, without case, accents or punctuation. Erasure clears it with the name.
+    search     TEXT NOT NULL DEFAULT ''
 ) WITHOUT ROWID;
+CREATE INDEX workflows_of_documents ON workflows (id, status, search) WHERE playbook = 'document';
 CREATE INDEX workflows_by_status ON workflows (status, id);
+CREATE INDEX workflows_by_client ON workflows (client_id, id);
 
 CREATE TABLE reviews (
     id          TEXT PRIMARY KEY,
     workflow_id TEXT    NOT NULL,
-    waiting     INTEGER NOT NULL
+    waiting     INTEGER NOT NULL,
+    -- A review's place at the desk. Its reasons stand between commas, and one with no deadline has the latest possible.
+    priority    INTEGER NOT NULL DEFAULT 0,
+    due_us      INTEGER NOT NULL DEFAULT 0,
+    assignee    TEXT NOT NULL DEFAULT '',
+    reasons     TEXT NOT NULL DEFAULT ''
 ) WITHOUT ROWID;
+CREATE INDEX reviews_in_order ON reviews (waiting, priority, due_us, id, assignee, reasons);
+CREATE INDEX reviews_by_kind ON reviews (assignee, waiting, priority, reasons);
 CREATE INDEX reviews_by_workflow ON reviews (workflow_id);
-CREATE INDEX workflows_by_client ON workflows (client_id, id);
 
 CREATE TABLE clients (
     id          TEXT PRIMARY KEY,
@@ -109,6 +119,17 @@ CREATE TABLE audit (
     reason      TEXT    NOT NULL
 ) WITHOUT ROWID;
 CREATE INDEX audit_by_workflow ON audit (workflow_id, position);
+-- Queries repeat these conditions word for word. The columns after the position let a second filter skip the table.
+CREATE INDEX audit_by_person ON audit (actor, position, decision, agent_id, time_us) WHERE actor <> 'orchestrator' AND actor <> agent_id;
+CREATE INDEX audit_by_agent ON audit (agent_id, position, decision, time_us) WHERE agent_id <> '';
+CREATE INDEX audit_by_decision ON audit (decision, position) WHERE decision NOT IN ('DISPATCH', 'REQUEST', 'ACCEPT');
+
+-- Which positions of the audit log belong to which times: see projections/audit_clock.go.
+CREATE TABLE audit_clock (
+    tick    INTEGER PRIMARY KEY,
+    reached TEXT NOT NULL,
+    settled TEXT NOT NULL
+);
 
 -- The entries of the audit log that hold a person's words, each with the reason code that erasure leaves in their place.
 CREATE TABLE audit_words (
@@ -139,3 +160,31 @@ CREATE TABLE parked (
     reason      TEXT    NOT NULL,
     time_us     INTEGER NOT NULL
 );
+
+-- Each count is kept twice: for its hour, and for its day in UTC. start_s is when that period starts.
+CREATE TABLE kpi_tasks (
+    period     TEXT    NOT NULL,
+    start_s    INTEGER NOT NULL,
+    playbook   TEXT    NOT NULL,
+    step       TEXT    NOT NULL,
+    role       TEXT    NOT NULL,
+    ended      INTEGER NOT NULL,
+    completed  INTEGER NOT NULL,
+    first_pass INTEGER NOT NULL,
+    escalated  INTEGER NOT NULL,
+    retries    INTEGER NOT NULL,
+    attempts   INTEGER NOT NULL,
+    errors     INTEGER NOT NULL,
+    PRIMARY KEY (period, start_s, playbook, step, role)
+) WITHOUT ROWID;
+
+-- total is in milliseconds for a time, which has a row for each bin, and in millionths of a dollar for a cost.
+CREATE TABLE kpi_workflows (
+    period  TEXT    NOT NULL,
+    start_s INTEGER NOT NULL,
+    figure  TEXT    NOT NULL,
+    bin     INTEGER NOT NULL,
+    n       INTEGER NOT NULL,
+    total   INTEGER NOT NULL,
+    PRIMARY KEY (period, start_s, figure, bin)
+) WITHOUT ROWID;
