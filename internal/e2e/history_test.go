@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"crypto/sha256"
 	"database/sql"
 	"encoding/json"
 	"errors"
@@ -120,10 +121,10 @@ func TestANewerFormatIsRefusedAndLeftAlone(t *testing.T) {
 		require.NoError(t, err)
 		_, err = db.Exec("INSERT INTO goose_db_version (version_id, is_applied) VALUES (9999, 1)")
 		require.NoError(t, errors.Join(err, db.Close()))
-		before := read(t, s.file(file))
+		before := sha256.Sum256([]byte(read(t, s.file(file))))
 		r := s.run("serve", "--listen", "127.0.0.1:0")
 		assert.Equal(t, 1, r.code)
 		assert.Regexp(t, file+`: its format is version 9999, .*upgrade Usher`, r.stderr)
-		assert.True(t, before == read(t, s.file(file)), "%s has been changed", file)
+		assert.Equal(t, before, sha256.Sum256([]byte(read(t, s.file(file)))), "%s has been changed", file)
 	}
 }
