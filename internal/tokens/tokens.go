@@ -65,6 +65,14 @@ func (s *Store) Create(ctx context.Context, t Token) (string, error) {
 	case t.Role == access.Agent && !rolePattern.MatchString(t.AgentRole):
 		return "", fmt.Errorf("%q cannot be a role of a playbook: use lower-case letters, digits, dashes and underscores", t.AgentRole)
 	}
+	// The desk takes names that differ only in case for one person.
+	others, err := s.List(ctx)
+	if err != nil {
+		return "", err
+	}
+	if i := slices.IndexFunc(others, func(other Token) bool { return strings.EqualFold(other.Name, t.Name) }); i >= 0 {
+		return "", fmt.Errorf("there is already a token named %q", others[i].Name)
+	}
 	secret := Generate()
 	result, err := s.db.Writer.ExecContext(ctx, "INSERT INTO tokens VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING",
 		Hash(secret), t.Name, string(t.Role), t.AgentRole, time.Now().UnixMicro())

@@ -58,6 +58,8 @@ func TestRefusals(t *testing.T) {
 	store := open(t, filepath.Join(t.TempDir(), "keys.db"))
 	_, err := store.Create(t.Context(), Token{Name: "Zoe\u0308 O'Sample", Role: access.Admin})
 	require.NoError(t, err)
+	_, err = store.Create(t.Context(), Token{Name: "ZOE\u0308 o'sample", Role: access.Reviewer})
+	require.ErrorContains(t, err, "there is already a token named")
 	for token, says := range map[Token]string{
 		{Name: "Zoe\u0308 O'Sample", Role: access.Admin}:           "already a token",
 		{Name: "", Role: access.Admin}:                             "name",
