@@ -32,6 +32,7 @@ func (s *server) applyRoutes() {
 		pages.NewApply(s.Portal.Name, rand.Text()).Write(w, http.StatusOK)
 	})
 	s.router.Post(applyPath, func(w http.ResponseWriter, r *http.Request) { s.apply(w, r, taken) })
+	s.router.Method(http.MethodGet, applyPath+"/", http.RedirectHandler(applyPath, http.StatusSeeOther))
 	s.router.Get(applyPath+"/sent", func(w http.ResponseWriter, _ *http.Request) {
 		pages.Notice{Brand: s.Portal.Name, Title: "Thank you", Text: "We have your application, and will be in touch by mail. You can close this page."}.Write(w, http.StatusOK)
 	})

@@ -11,6 +11,7 @@ import (
 
 	"github.com/go-chi/chi/v5"
 
+	"github.com/usher-onboarding/usher/api/internal/pages"
 	"github.com/usher-onboarding/usher/domain"
 	"github.com/usher-onboarding/usher/internal/access"
 )
@@ -63,9 +64,14 @@ func (s *server) authenticate(next http.Handler) http.Handler {
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		w.Header().Set("Cache-Control", "no-store")
 		path := routedPath(r)
-		if inConsole(path) || strings.HasPrefix(path, authPath) {
+		if pages.InConsole(path) || strings.HasPrefix(path, authPath) {
 			s.browse(w, r, next)
 			return
+		}
+		// Uptime monitors and the link checkers of mail servers ask with HEAD. The server drops the body.
+		if r.Method == http.MethodHead && slices.Contains(open, "GET "+s.router.Find(chi.NewRouteContext(), http.MethodGet, path)) {
+			r = r.WithContext(r.Context())
+			r.Method = http.MethodGet
 		}
 		pattern := s.router.Find(chi.NewRouteContext(), r.Method, path)
 		route := r.Method + " " + pattern

@@ -15,7 +15,7 @@ import (
 // open lists the routes that take no token. Each is meant for anyone, or checks a secret of its own.
 var open = []string{
 	"GET /", "GET /health", "GET /ready", "GET /openapi.json", "POST " + hooksPath + "{name}",
-	"GET /apply", "POST /apply", "GET /apply/sent", "GET /client/{link}", "POST /client/{link}",
+	"GET /apply", "POST /apply", "GET /apply/", "GET /apply/sent", "GET /client/*", "POST /client/*",
 }
 
 // permissions says what each route asks of its caller. A route that is not here is for admins alone.

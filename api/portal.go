@@ -1,7 +1,6 @@
 package api
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -48,23 +47,27 @@ type clientLink struct {
 func (s *server) portalRoutes() {
 	route(s, get("/v1/onboardings/{id}/link", "get-client-link", "Make a link on which the client sees what is missing, and sends it"), s.getClientLink)
 	room := semaphore.NewWeighted(answerRoom)
-	s.router.Get(commands.ClientPages+"{link}", func(w http.ResponseWriter, r *http.Request) {
+	s.router.Get(commands.ClientPages+"*", func(w http.ResponseWriter, r *http.Request) {
 		s.clientPage(w, r, http.StatusOK, pages.Client{Sent: r.URL.Query().Has("sent")})
 	})
-	s.router.Post(commands.ClientPages+"{link}", func(w http.ResponseWriter, r *http.Request) { s.takeAnswer(w, r, room) })
+	s.router.Post(commands.ClientPages+"*", func(w http.ResponseWriter, r *http.Request) { s.takeAnswer(w, r, room) })
 	if s.Portal.Form {
 		s.applyRoutes()
 	}
 }
 
+// linkOf leaves out the punctuation that a mail program or a chat takes for the end of an address.
+func linkOf(r *http.Request) string { return strings.TrimRight(chi.URLParam(r, "*"), "/.,;:!)]") }
+
 func (s *server) getClientLink(ctx context.Context, in *command) (*reply[clientLink], error) {
 	link, err := s.Commands.ClientLink(ctx, domain.WorkflowID(in.ID))
-	return answer(clientLink{URL: cmp.Or(s.SignIn.PublicURL, "http://"+in.ctx.Host()) + link.Path, ExpiresAt: link.Until}, err)
+	r, _ := humachi.Unwrap(in.ctx)
+	return answer(clientLink{URL: pages.Origin(r, s.SignIn.PublicURL) + link.Path, ExpiresAt: link.Until}, err)
 }
 
 func (s *server) clientPage(w http.ResponseWriter, r *http.Request, status int, page pages.Client) {
 	var err error
-	if page.Needs, page.Until, err = s.Commands.ClientNeeds(r.Context(), chi.URLParam(r, "link")); err != nil {
+	if page.Needs, page.Until, err = s.Commands.ClientNeeds(r.Context(), linkOf(r)); err != nil {
 		s.refuseLink(w, r, err)
 		return
 	}
@@ -91,7 +94,7 @@ func (s *server) refuseLink(w http.ResponseWriter, r *http.Request, err error) {
 func (s *server) takeAnswer(w http.ResponseWriter, r *http.Request, room *semaphore.Weighted) {
 	ctx, cancel := context.WithTimeout(r.Context(), answerTimeout)
 	defer cancel()
-	cmd := commands.AnswerAsClient{Link: chi.URLParam(r, "link")}
+	cmd := commands.AnswerAsClient{Link: linkOf(r)}
 	if _, _, err := s.Commands.ClientNeeds(ctx, cmd.Link); err != nil {
 		s.refuseLink(w, r, err)
 		return

@@ -15,13 +15,9 @@ import (
 )
 
 const (
-	consoleHome   = "/console"
+	consoleHome   = pages.Console
 	sessionCookie = "usher_session"
 )
-
-func inConsole(path string) bool {
-	return path == consoleHome || strings.HasPrefix(path, consoleHome+"/")
-}
 
 func (c SignIn) origins() *http.CrossOriginProtection {
 	origins := http.NewCrossOriginProtection()
@@ -40,7 +36,7 @@ func (s *server) browse(w http.ResponseWriter, r *http.Request, next http.Handle
 	}
 	caller, err := shown(r.Context())
 	// Another site cannot have a browser send a token that it does not know.
-	byToken := err == nil && session == "" && inConsole(r.URL.Path)
+	byToken := err == nil && session == "" && pages.InConsole(r.URL.Path)
 	switch {
 	case !byToken && !s.sameOrigin(r):
 		pages.Notice{Title: "This request came from elsewhere", Text: "Nothing was changed. Open the console, and try again from there.", Link: consoleHome, LinkText: "Open the console"}.Write(w, http.StatusForbidden)

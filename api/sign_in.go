@@ -9,7 +9,6 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
-	"path"
 	"strings"
 	"time"
 
@@ -125,7 +124,7 @@ func (a attempt) derive(purpose string) string {
 }
 
 func (s *server) beginOIDC(w http.ResponseWriter, r *http.Request) {
-	a, next := attempt(rand.Text()), consolePage(r.URL.Query().Get("next"))
+	a, next := attempt(rand.Text()), pages.ConsolePage(r.URL.Query().Get("next"))
 	address, err := s.SignIn.OIDC.Begin(r.Context(), s.SignIn.PublicURL+callbackPath, a.derive("state"), a.derive("nonce"), a.derive("verifier"))
 	if err != nil {
 		s.Log.Error("the identity provider cannot be used", "error", err)
@@ -168,26 +167,16 @@ func (s *server) enter(w http.ResponseWriter, r *http.Request, session string, e
 		refuseSignIn(w, r, failedUnavailable, next)
 	default:
 		s.SignIn.setCookie(w, r, sessionCookie, session, s.SignIn.SessionLife)
-		http.Redirect(w, r, consolePage(next), http.StatusSeeOther)
+		http.Redirect(w, r, pages.ConsolePage(next), http.StatusSeeOther)
 	}
 }
 
 func refuseSignIn(w http.ResponseWriter, r *http.Request, code, next string) {
 	query := url.Values{"error": {code}}
-	if next = consolePage(next); next != consoleHome {
+	if next = pages.ConsolePage(next); next != consoleHome {
 		query.Set("next", next)
 	}
 	http.Redirect(w, r, signInPage+"?"+query.Encode(), http.StatusSeeOther)
-}
-
-// consolePage returns an address if it is one of the console's, and otherwise the console's first page.
-func consolePage(address string) string {
-	const maxLength = 1000
-	u, err := url.Parse(address)
-	if err != nil || len(address) > maxLength || !strings.HasPrefix(address, consoleHome) || strings.Contains(address, `\`) || !inConsole(path.Clean(u.Path)) {
-		return consoleHome
-	}
-	return u.RequestURI()
 }
 
 func (s *server) endSession(r *http.Request) error {

@@ -58,8 +58,16 @@ func TestAClientAnswersOnTheirLink(t *testing.T) {
 	for _, path := range []string{"/v1/onboardings/" + id, "/v1/onboardings/" + id + "/events?limit=1000", "/v1/clients/" + s.onboarding(id).ClientID + "/interactions"} {
 		assert.NotContains(t, s.send("GET", path, "").want(200).body, secret, path)
 	}
+	for _, ending := range []string{"/", ".", ")."} {
+		assert.Contains(t, guest.send("GET", link+ending, "").want(200).body, "An invoice")
+	}
+	for _, path := range []string{link, "/health", "/ready"} {
+		assert.Empty(t, guest.send("HEAD", path, "").want(200).body)
+	}
+	guest.send("HEAD", "/v1/onboardings", "").want(401)
+	assert.Contains(t, s.send("GET", "/v1/onboardings/"+id+"/link", "", "X-Forwarded-Proto", "https").body, `"url":"https://`)
 	parts := strings.Split(link, ".")
-	for _, wrong := range []string{link[:len(link)-1], parts[0] + ".zzzzzzz." + parts[2], "/client/" + s.apply(application(dissolved)) + "." + parts[1] + "." + parts[2], "/client/x"} {
+	for _, wrong := range []string{link[:len(link)-1], parts[0] + ".zzzzzzz." + parts[2], "/client/" + s.apply(application(dissolved)) + "." + parts[1] + "." + parts[2], "/client/x", "/client/", link + "/x"} {
 		guest.send("GET", wrong, "").want(404)
 		guest.sendForm(wrong, "answer", "Hello").want(404)
 	}
@@ -137,6 +145,7 @@ func TestThePublicForm(t *testing.T) {
 		}
 		return v.send("POST", s.url+"/apply", form.Encode(), "X-Forwarded-For", from)
 	}
+	assert.Equal(t, "/apply", v.send("GET", s.url+"/apply/", "").want(303).header.Get("Location"))
 	refused := send(0, "192.0.2.1", "contact.email", `"><script>`, "company.name", " ", "notes", "</textarea>kept").want(422).body
 	assert.Regexp(t, `(?s)id="company.name-about">.{0,80}Company name is required.*id="contact.email-about"><p class="error">Work email must be`, refused)
 	assert.Contains(t, refused, `aria-invalid="true" value="&#34;&gt;&lt;script&gt;"`)

@@ -41,7 +41,6 @@ var routesByRoles = map[string][]string{
 	},
 	"admin": {
 		"POST /v1/subscriptions", "GET /v1/subscriptions", "GET /v1/subscriptions/{id}", "POST /v1/subscriptions/{id}/rewind", "DELETE /v1/subscriptions/{id}",
-		"POST /v1/subscriptions", "GET /v1/subscriptions", "GET /v1/subscriptions/{id}", "POST /v1/subscriptions/{id}/rewind", "DELETE /v1/subscriptions/{id}",
 		"GET /v1/clients/{id}/erasure", "GET /v1/documents/{id}/erasure", "GET /v1/inbox/{id}/erasure",
 		"POST /v1/clients/{id}/erase", "POST /v1/clients/{id}/hold", "POST /v1/clients/{id}/release",
 		"POST /v1/documents/{id}/erase", "POST /v1/documents/{id}/hold", "POST /v1/documents/{id}/release",

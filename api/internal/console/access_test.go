@@ -108,5 +108,8 @@ func TestEveryRouteWithEveryRole(t *testing.T) {
 		}
 	}
 	assert.Equal(t, "/console/sign-in?next="+url.QueryEscape("/console/reviews/x?file=y"), people["none"].get("/console/reviews/x?file=y").header.Get("Location"))
+	assert.Equal(t, "/console/kpis", s.admin.get("/console/sign-in?next=/console/kpis").header.Get("Location"))
+	assert.Equal(t, "/console", s.admin.get("/console/sign-in?next=//elsewhere.example").header.Get("Location"))
+	assert.Equal(t, "/console/reviews/x", s.admin.get("/console/reviews/x/decide").header.Get("Location"))
 	assert.Equal(t, "/console", people["none"].get("/").header.Get("Location"))
 }

@@ -10,8 +10,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/usher-onboarding/usher/domain"
+	"github.com/usher-onboarding/usher/domain/onboarding"
 	"github.com/usher-onboarding/usher/internal/access"
 	"github.com/usher-onboarding/usher/internal/apiclient"
+	"github.com/usher-onboarding/usher/internal/tokens"
 	"github.com/usher-onboarding/usher/projections"
 )
 
@@ -166,10 +168,72 @@ func TestJourneysInChromium(t *testing.T) {
 		return completed[len(completed)-1].Company == "Sample 90000301 Ltd"
 	})
 
+	// A decision that is sent after the session has ended says so, and signing in leads back to its case.
+	page = s.reviewPage(c.Mismatch)
+	b.visit(page)
+	b.click("[value=reject]")
+	b.fill("#decide-reason", "Too late")
+	must(tokens.New(s.stores.Operations).SignOut(t.Context(), "Sample Reviewer"))(t)
+	b.leave(send)
+	assert.Contains(t, b.says(), "what you sent was not recorded")
+	b.fill("#token", other.token)
+	b.press("main button")
+	assert.Equal(t, page, b.eval("location.pathname"))
+
 	// On a phone, the menu opens and signs out.
 	b.wear(looks[1])
 	b.click(".menu-button")
 	b.press("[action='/auth/sign-out'] button")
 	b.visit("/console/clients")
 	assert.Contains(t, b.says(), "Sign in")
+}
+
+func TestAwkwardNamesInChromium(t *testing.T) {
+	t.Parallel()
+	program, axe := findChromium(t)
+	s := serve(t, quickPolicy, withoutPDFs)
+	var ids []domain.WorkflowID
+	for i, name := range []string{"شركة النور (2020) ذ.م.م.", "Sample \u202edtL rehtO", strings.Repeat("W", 300)} {
+		a := sampleApplication(90000900 + i)
+		a.Company.Name, a.Notes = name, "هل يمكن استخدام Okta؟"
+		a.Owners = []onboarding.Owner{{Name: "Listed Exampleperson"}, {Name: name, BirthDate: "1970-01-01"}}
+		ids = append(ids, s.apply(a))
+		s.reviewOf(ids[i])
+	}
+	b := s.browse(program, axe)
+	b.signIn("admin")
+	// The full stop that ends an Arabic name stands at its left.
+	endsAtLeft := func(selector string) string {
+		return b.eval(`(() => {
+			const text = document.createTreeWalker(document.querySelector("` + selector + `"), NodeFilter.SHOW_TEXT).nextNode(), range = new Range();
+			const left = (i) => (range.setStart(text, i), range.setEnd(text, i + 1), range.getBoundingClientRect().left);
+			return left(text.length - 1) < left(text.length - 2);
+		})()`)
+	}
+	b.visit("/console/reviews")
+	assert.Equal(t, "true", endsAtLeft(".row-link"))
+	assert.Contains(t, b.says(), "Sample dtL rehtO")
+	assert.Equal(t, "true", b.eval(`document.querySelector(".queue tbody th").offsetWidth < document.querySelector(".queue").offsetWidth * 0.4`), "one long name squeezes the other columns")
+	b.keys("jx")
+	b.inspect("awkward-desk")
+	b.visit(s.reviewPage(ids[0]))
+	assert.Equal(t, []string{"true", "true"}, []string{endsAtLeft("h1"), endsAtLeft("#record dd")})
+	b.picture("awkward-case")
+
+	// What the page left out of a name is no correction of it.
+	b.visit(pageOf(ids[1]) + "/correct")
+	b.fill("#correct-reason", "Nothing")
+	b.press("main button.primary")
+	assert.Contains(t, b.says(), "Nothing was changed.")
+
+	// The question to the client is joined to its review, and shrinks no phone's graph.
+	page := s.reviewPage(ids[2])
+	s.admin.post(page+"/decide", fields("decision", "request_info", "reason", "Unclear", "question", "Who owns it?"))
+	s.awaitStatus(ids[2], domain.WaitingForClient)
+	b.visit(pageOf(ids[2]))
+	b.awaitText("Client question")
+	assert.Equal(t, "8", b.eval(`document.querySelectorAll(".across .edge").length`))
+	b.inspect("awkward-onboarding")
+	b.wear(looks[1])
+	assert.Equal(t, "148", b.eval(`Math.round(document.querySelector(".down .node rect").getBoundingClientRect().width / 4) * 4`))
 }

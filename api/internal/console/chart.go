@@ -74,8 +74,11 @@ func roundUp(x float64) float64 {
 }
 
 func decimal(x float64) string {
-	if x >= 100 {
+	switch {
+	case x >= 100:
 		return number(int(math.Round(x)))
+	case x > 0 && x < 0.1: // some work is never shown as none
+		return strconv.FormatFloat(max(math.Round(x*1000), 1)/1000, 'f', -1, 64)
 	}
 	return strconv.FormatFloat(math.Round(x*10)/10, 'f', -1, 64)
 }

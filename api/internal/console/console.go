@@ -8,11 +8,12 @@ import (
 	"io"
 	"log/slog"
 	"net/http"
-	"net/url"
+	"path"
 	"strings"
 
 	"golang.org/x/sync/semaphore"
 
+	"github.com/usher-onboarding/usher/api/internal/pages"
 	"github.com/usher-onboarding/usher/commands"
 	"github.com/usher-onboarding/usher/domain"
 	"github.com/usher-onboarding/usher/internal/access"
@@ -21,7 +22,7 @@ import (
 )
 
 // Root is the path under which the console is served.
-const Root = "/console"
+const Root = pages.Console
 
 // policy lets a page use the console's own files and nothing else, so no text that reaches a page can run.
 const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; frame-src 'self'; " +
@@ -65,6 +66,12 @@ func New(cfg Config) http.Handler {
 	c, mux := &console{Config: cfg}, http.NewServeMux()
 	for _, route := range Routes() {
 		mux.Handle(route.Method+" "+route.Path, c.handle(route))
+		// A refused form is shown at its action's address, which stays in the browser's history and its restored tabs.
+		if route.beneathPage {
+			mux.HandleFunc("GET "+route.Path, func(w http.ResponseWriter, r *http.Request) {
+				http.Redirect(w, r, path.Dir(r.URL.EscapedPath()), http.StatusSeeOther)
+			})
+		}
 	}
 	mux.Handle(Root+"/{$}", http.RedirectHandler(Root, http.StatusSeeOther))
 	mux.Handle("/", c.handle(Route{Needs: access.Follow, serve: func(*visit) error { return domain.ErrNotFound }}))
@@ -89,11 +96,7 @@ func (v *visit) follow(route Route) error {
 	switch {
 	case route.Open:
 	case v.Caller.Role == "":
-		to := Root + "/sign-in"
-		if v.r.Method == http.MethodGet && v.r.URL.Path != Root {
-			to += "?next=" + url.QueryEscape(v.r.URL.RequestURI())
-		}
-		return v.redirect(to)
+		return v.askToSignIn()
 	case !v.Caller.May(route.Needs):
 		return &complaint{Status: http.StatusForbidden, Message: "Your role, " + string(v.Caller.Role) + ", does not allow this. An admin can change your role."}
 	}

@@ -32,7 +32,7 @@ var priorities = map[domain.Priority]badge{
 }
 
 func queuedOf(r projections.Review) queued {
-	q := queued{Review: r, Name: cmp.Or(r.Company, "Unnamed"), Kind: stepName(r.Step), Rank: priorities[r.Priority], Due: badge{"None", plain}}
+	q := queued{Review: r, Name: cmp.Or(r.Company, "Unnamed"), Kind: stepName(r.Step), Rank: priorities[r.Priority], Due: badge{"No deadline", plain}}
 	switch {
 	case r.DocumentID != "":
 		q.Kind = "Document"

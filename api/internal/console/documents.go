@@ -139,8 +139,9 @@ func (v *visit) corrections(s *sheet) (map[document.FieldName]document.Value, er
 	return changed, nil
 }
 
-// sameText overlooks the line breaks that a browser takes out of a one-line field.
+// sameText overlooks what a page does not show, and the line breaks that a browser takes out of a one-line field.
 func sameText(typed, shown string) bool {
+	shown = noOverrides.Replace(shown)
 	return typed == tidy(shown) || typed == strings.ReplaceAll(tidy(shown), "\n", "")
 }
 

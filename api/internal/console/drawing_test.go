@@ -19,6 +19,7 @@ func TestFiguresReadWell(t *testing.T) {
 		{span(4*time.Hour - time.Minute), "3 h 59 min"}, {span(50 * time.Hour), "2 d 2 h"},
 		{number(999), "999"}, {number(1234567), "1,234,567"}, {number(-123), "-123"},
 		{percent(0), "0%"}, {percent(0.0001), "<0.1%"}, {percent(0.9999), ">99.9%"}, {percent(0.956), "95.6%"}, {dollars(0.0031), "$0.0031"},
+		{decimal(0), "0"}, {decimal(1.0 / 24), "0.042"}, {decimal(0.00001), "0.001"}, {decimal(2.84), "2.8"},
 		{problemWords("company.vat_number", "is too short"), "Company VAT number is too short."},
 		{reasonWords("payment_data,teams_own_flag"), "Payment data, teams own flag"}, {reasonWords("Seen by_hand."), "Seen by_hand."},
 	} {

@@ -16,6 +16,9 @@ type drawing struct {
 	Edges         []edge
 }
 
+// Broad reports whether fitting it to a phone would make its words too small to read.
+func (d drawing) Broad() bool { return d.Width > 360 }
+
 type node struct {
 	X, Y, Width, Height int
 	Name, Short         string
@@ -33,6 +36,8 @@ type cell struct {
 	rank, lane int
 	step       domain.StepSummary
 	needs      []int
+	// asker is the review from which a question to the client hangs.
+	asker *cell
 }
 
 func graphOf(c domain.Case) graph {
@@ -75,7 +80,7 @@ func place(c domain.Case) (cells []cell) {
 		}
 		// A question to the client hangs beneath the review that asked it.
 		if review := slices.IndexFunc(cells, func(o cell) bool { return steps[o.step.Name].Approval != "" }); steps[name].OnRequestInfo && review >= 0 {
-			at.rank = cells[review].rank
+			at.rank, at.asker = cells[review].rank, &cells[review]
 		}
 		for taken[[2]int{at.rank, at.lane}] {
 			at.lane++
@@ -116,6 +121,9 @@ func draw(cells []cell, down bool) (d drawing) {
 		}
 		n.X, n.Y = point(start, side)
 		d.Nodes, d.Width, d.Height = append(d.Nodes, n), max(d.Width, n.X+width+margin), max(d.Height, n.Y+height+margin)
+		if c.asker != nil {
+			d.Edges = append(d.Edges, edge{Path: "M" + at(start+along/2, c.asker.lane*(aside+laneGap)+aside) + "L" + at(start+along/2, side), Passed: true})
+		}
 		for _, i := range c.needs {
 			from, to := cells[i].lane*(aside+laneGap)+aside/2, side+aside/2
 			d.Edges = append(d.Edges, edge{

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/usher-onboarding/usher/api/internal/pages"
 	"github.com/usher-onboarding/usher/commands"
 	"github.com/usher-onboarding/usher/domain"
 	"github.com/usher-onboarding/usher/domain/document"
@@ -182,6 +183,6 @@ func (v *visit) clientLink() error {
 	if err != nil {
 		return err
 	}
-	address := cmp.Or(v.PublicURL, "http://"+v.r.Host) + made.Path
+	address := pages.Origin(v.r, v.PublicURL) + made.Path
 	return v.show("link", "The client's link", linkPage{headingOf(c, ""), address, made.Until})
 }

@@ -1,13 +1,13 @@
 package console
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"embed"
 	"encoding/hex"
 	"fmt"
 	"html/template"
 	"net/http"
+	"strings"
 	"sync"
 
 	"github.com/usher-onboarding/usher/domain"
@@ -36,9 +36,12 @@ func (v *visit) show(name, title string, page any) error {
 	return v.render(http.StatusOK, name, title, page)
 }
 
+// noOverrides drops the two characters that turn the letters behind them around, with which one name passes for another.
+var noOverrides = strings.NewReplacer("\u202d", "", "\u202e", "")
+
 // render writes nothing unless the whole page could be made.
 func (v *visit) render(status int, name, title string, page any) error {
-	var out bytes.Buffer
+	var out strings.Builder
 	for _, part := range []string{"top", name + ".html", "bottom"} {
 		if err := templates().ExecuteTemplate(&out, part, screen{v, title, page}); err != nil {
 			return fmt.Errorf("render %s: %w", name, err)
@@ -46,7 +49,7 @@ func (v *visit) render(status int, name, title string, page any) error {
 	}
 	v.w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	v.w.WriteHeader(status)
-	_, _ = v.w.Write(out.Bytes()) // the reader has gone
+	_, _ = noOverrides.WriteString(v.w, out.String()) // the reader has gone
 	return nil
 }
 

@@ -19,6 +19,8 @@ type Route struct {
 	// back shows the page of an action's form, to those who may see that page.
 	back      func(*visit) error
 	backNeeds access.Permission
+	// beneathPage says that an action's path is one step longer than its page's.
+	beneathPage bool
 }
 
 func page(path string, needs access.Permission, serve func(*visit) error) Route {
@@ -27,7 +29,7 @@ func page(path string, needs access.Permission, serve func(*visit) error) Route 
 
 // action returns the route of a form on this page.
 func (p Route) action(suffix string, needs access.Permission, serve func(*visit) error) Route {
-	return Route{Method: http.MethodPost, Path: p.Path + suffix, Needs: needs, serve: serve, back: p.serve, backNeeds: p.Needs}
+	return Route{Method: http.MethodPost, Path: p.Path + suffix, Needs: needs, serve: serve, back: p.serve, backNeeds: p.Needs, beneathPage: suffix != ""}
 }
 
 func (p Route) withFiles() Route {

@@ -109,7 +109,7 @@ func reasonFor(code string) cause {
 
 var stepNames = map[string]string{
 	"intake": "Intake", "documents": "Documents", "verify": "Verification", "create_workspace": "Workspace", "review": "Review",
-	"grant_access": "Access", "welcome": "Welcome", "request_info": "Question to client", "screen": "Screening", "place": "Inbox",
+	"grant_access": "Access", "welcome": "Welcome", "request_info": "Client question", "screen": "Screening", "place": "Inbox",
 	"extract_pdf": "Read PDF", "extract_long_pdf": "Read long PDF", "extract_html": "Read web page", "extract_image": "Read image",
 	"extract_long_image": "Read long scan", "classify_type": "Find type", "classify_language": "Find language", "summarize": "Summarise",
 	"check": "Quality check", domain.StageEnd: "Completion", undoStage: "Undo",
