@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 
+	jsonv2 "github.com/go-json-experiment/json"
+
 	"github.com/usher-onboarding/usher/commands"
 	"github.com/usher-onboarding/usher/domain"
 	"github.com/usher-onboarding/usher/domain/document"
@@ -99,12 +101,32 @@ func (v *visit) noteReading(c domain.Case) error {
 	return v.Commands.NoteContentsRead(v.ctx, c.Workflow.ID, v.Caller.Name)
 }
 
+// fieldValues are corrections to a document. An empty value removes its field.
+type fieldValues = map[document.FieldName]document.Value
+
+// endorsedFields returns the corrections that wait for a second approver.
+func endorsedFields(r projections.Review) fieldValues {
+	var state document.State
+	if r.FirstApproval != nil {
+		_ = jsonv2.Unmarshal(r.FirstApproval.Corrections, &state) // most have none
+	}
+	return state.Corrections
+}
+
+// standing returns the value that an approval with no change of its own would record.
+func (row fieldRow) standing(endorsed fieldValues) string {
+	if value, corrected := endorsed[row.Name]; corrected {
+		return valueText(value)
+	}
+	return row.Value
+}
+
 // edit makes the fields part of a decision's form.
-func (s *sheet) edit(f form) {
+func (s *sheet) edit(f form, endorsed fieldValues) {
 	s.Editable = true
 	for i, row := range s.Rows {
 		kind := map[document.Kind]string{document.DateKind: "date", document.ListKind: "area"}[row.Name.Kind()]
-		s.Rows[i].Input = f.Field("fields."+string(row.Name), label(string(row.Name)), cmp.Or(kind, "text"), row.Value, "")
+		s.Rows[i].Input = f.Field("fields."+string(row.Name), label(string(row.Name)), cmp.Or(kind, "text"), row.standing(endorsed), "")
 		s.Rows[i].Input.Owner = "decision"
 	}
 }
@@ -116,13 +138,13 @@ func valueText(value document.Value) string {
 // plainAmount has no separator of thousands, since a comma or a point may be either.
 var plainAmount = regexp.MustCompile(`^-?(0|[1-9]\d*)(\.\d+|,\d{1,2})?$`)
 
-// corrections returns the fields that the form has changed.
-func (v *visit) corrections(s *sheet) (map[document.FieldName]document.Value, error) {
-	changed := map[document.FieldName]document.Value{}
+// corrections returns the fields that the form has changed, laid over the endorsed ones, or none if it changed none.
+func (v *visit) corrections(s *sheet, endorsed fieldValues) (fieldValues, error) {
+	changed := fieldValues{}
 	for _, row := range s.Rows {
 		name := "fields." + string(row.Name)
 		text := v.typed(name)
-		if !v.form.Has(name) || sameText(text, row.Value) {
+		if !v.form.Has(name) || sameText(text, row.standing(endorsed)) {
 			continue
 		}
 		switch kind := row.Name.Kind(); {
@@ -134,6 +156,11 @@ func (v *visit) corrections(s *sheet) (map[document.FieldName]document.Value, er
 			changed[row.Name] = document.Value{Number: json.Number(strings.Replace(text, ",", ".", 1))}
 		default:
 			return nil, wrongField(name, label(string(row.Name))+" must be a plain number, such as 1234.50.")
+		}
+	}
+	for name, value := range endorsed {
+		if _, again := changed[name]; !again && len(changed) > 0 {
+			changed[name] = value
 		}
 	}
 	return changed, nil

@@ -3,6 +3,7 @@ package console
 import (
 	"cmp"
 	"errors"
+	"maps"
 	"slices"
 	"strings"
 
@@ -121,8 +122,9 @@ func (v *visit) review() error {
 	for _, d := range task.Referral.Decisions {
 		p.Choices = append(p.Choices, choiceFor(d, r, request, c.Workflow.Start))
 	}
-	if r.FirstApproval != nil {
-		p.Agreed = leaves(domain.State(r.FirstApproval.Corrections).At("corrections"))
+	endorsed := endorsedFields(r)
+	for _, name := range slices.Sorted(maps.Keys(endorsed)) {
+		p.Agreed = append(p.Agreed, leaf{string(name), valueText(endorsed[name])})
 	}
 	for _, other := range r.Duplicates {
 		p.Comparisons = append(p.Comparisons, compare(p.Dossier.Record.Application, other))
@@ -182,7 +184,7 @@ func (p *reviewPage) explain(c domain.Case) {
 func (v *visit) addSheet(c domain.Case, p *reviewPage) (err error) {
 	if c.Workflow.Start.Playbook == document.Name {
 		if p.Sheet, err = v.sheetOf(c); err == nil && p.Open && v.MayDecide() && slices.Contains(p.Decisions, domain.Approve) {
-			p.Sheet.edit(v.Form(p.Path, "/decide"))
+			p.Sheet.edit(v.Form(p.Path, "/decide"), endorsedFields(p.Review))
 		}
 		return err
 	}
@@ -259,7 +261,7 @@ func (v *visit) decide() (err error) {
 			return wrongField("question", "Write the question that the client is to get.")
 		}
 	case domain.Approve:
-		if cmd.Fields, err = v.typedCorrections(cmd.Review.Workflow()); err != nil {
+		if cmd.Fields, err = v.typedCorrections(cmd.Review); err != nil {
 			return err
 		}
 		fallthrough
@@ -273,8 +275,8 @@ func (v *visit) decide() (err error) {
 	return v.done(Root+"/reviews", notice)
 }
 
-func (v *visit) typedCorrections(id domain.WorkflowID) (map[document.FieldName]document.Value, error) {
-	c, err := v.Commands.Case(v.ctx, id)
+func (v *visit) typedCorrections(id domain.TaskID) (fieldValues, error) {
+	c, err := v.Commands.Case(v.ctx, id.Workflow())
 	if err != nil {
 		return nil, err
 	}
@@ -284,7 +286,8 @@ func (v *visit) typedCorrections(id domain.WorkflowID) (map[document.FieldName]d
 	} else if err != nil {
 		return nil, err
 	}
-	return v.corrections(s)
+	review, _ := projections.ReviewOf(c, id) // the decision says why one is not open
+	return v.corrections(s, endorsedFields(review))
 }
 
 func (v *visit) assign() error {

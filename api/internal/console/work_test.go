@@ -4,6 +4,7 @@ import (
 	"archive/zip"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"net/http"
 	"path"
 	"strings"
@@ -258,6 +259,38 @@ func clientFromApplicationToErasure(t *testing.T, s *site) {
 	}
 	assert.Empty(t, a.open("/console/onboardings?q=90000700").rows())
 	a.crawl()
+}
+
+func TestTheSecondApproverSeesTheFieldsThatWillBeRecorded(t *testing.T) {
+	t.Parallel()
+	s := serve(t, quickPolicy+"second_approver: [payment_data]\n", withoutPDFs)
+	ada, ben := s.hire("Sample Ada", access.Reviewer), s.hire("Sample Ben", access.Reviewer)
+	invoice := s.upload("invoice.html", wrongInvoice+"<p>Paid by card 4111 1111 1111 1111</p>")
+	page := s.reviewPage(invoice)
+	// The fields stand outside their form, where submit does not find them.
+	approve := func(p person, shown answer, changes ...string) string {
+		values := fields("decision", "approve", "reason", "Checked")
+		for _, input := range shown.elements("input") {
+			if attribute(input, "form") == "decision" {
+				values.Set(attribute(input, "name"), attribute(input, "value"))
+			}
+		}
+		maps.Copy(values, fields(changes...))
+		return p.follow(p.post(page+"/decide", values)).text()
+	}
+	early := ben.open(page)
+	assert.Contains(t, approve(ada, ada.open(page), "fields.total", "1200.00"), "A second person must approve")
+	assert.Contains(t, approve(ada, ada.open(page), "fields.invoice_number", ""), "A second person must approve")
+	assert.Contains(t, approve(ada, ada.open(page)), "the second must come from someone else")
+	assert.Contains(t, approve(ben, early), "The first approver chose", "it would record values that he was not shown")
+	shown := ben.open(page)
+	assert.Contains(t, shown.text(), "Invoice number is removed. Total to “1200.00”.")
+	assert.Contains(t, shown.body, `value="1200.00"`)
+	assert.Contains(t, approve(ben, shown), "Approved 1 case.")
+	s.await("the corrections", func() bool {
+		d := must(apiclient.Get[projections.Document](t.Context(), s.api, "/v1/documents/"+string(invoice)))(t)
+		return d.Fields["total"].Number == "1200.00" && d.Fields["invoice_number"].IsZero()
+	})
 }
 
 func TestManualStepHasItsDraft(t *testing.T) {
