@@ -2,12 +2,43 @@ package projections
 
 import (
 	"context"
+	"database/sql"
+	"fmt"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/usher-onboarding/usher/eventstore"
 	"github.com/usher-onboarding/usher/internal/sqldb"
 )
+
+// tables leaves out the vectors, which go with their interactions.
+var tables = []string{
+	"workflows", "reviews", "clients", "client_keys", "interactions", "agents", "audit", "audit_words", "audit_clock", "dead_letters", "parked",
+	"erasures", "kpi_tasks", "kpi_workflows",
+}
+
+func (v *Views) empty(ctx context.Context) error {
+	return v.db.WriteLong(ctx, func(tx *sql.Tx) error {
+		// The checkpoint goes first, because its lock keeps other processes' batches out.
+		_, err := tx.ExecContext(ctx, "UPDATE view_checkpoint SET position = '', stream = '', version = 0, record = ''")
+		for i := 0; err == nil && i < len(tables); i++ {
+			_, err = tx.ExecContext(ctx, "DELETE FROM "+tables[i])
+		}
+		return err
+	})
+}
+
+// Rebuild empties the views and builds them again, telling progress how many records each page held. A server may
+// be running meanwhile, and its lists are incomplete until the rebuild ends.
+func (v *Views) Rebuild(ctx context.Context, progress func(records int)) error {
+	if err := v.empty(ctx); err != nil {
+		return fmt.Errorf("empty the views: %w", err)
+	}
+	if err := v.sprint(ctx, progress); err != nil {
+		return err
+	}
+	return v.CatchUp(ctx, progress)
+}
 
 // sprint applies the log's full pages to empty views, preparing each while the one before is written. It gives way as
 // soon as another process applies one.
@@ -53,10 +84,4 @@ func (v *Views) sprint(ctx context.Context, progress func(records int)) error {
 		return nil
 	})
 	return g.Wait()
-}
-
-// moveCheckpoint locks the checkpoint, and does nothing if another process has moved it since it was read.
-func moveCheckpoint(from eventstore.Position, last *eventstore.Record) sqldb.Statement {
-	return statement("UPDATE view_checkpoint SET position = $1, stream = $2, version = $3, record = $4 WHERE position = $5",
-		last.Position, last.Stream, last.Version, last.ID, from)
 }

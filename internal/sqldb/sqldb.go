@@ -37,6 +37,9 @@ var pragmas = map[Kind][]string{
 
 const readers = 4
 
+// writerCache is 4 MB, for which the driver takes twice that. Ids follow time, so writes touch few pages.
+const writerCache = "cache_size(-4096)"
+
 // DB is an open database. Writes and reads have connections of their own, so that neither queues behind the other.
 type DB struct {
 	Writer, Reader *sql.DB
@@ -72,7 +75,7 @@ func open(ctx context.Context, path string, kind Kind, writable bool) (*DB, erro
 	}
 	db := &DB{Writer: reader, Reader: reader}
 	if writable {
-		if db.Writer, err = connect(path, 1, append([]string{"journal_mode(WAL)", "cache_size(-16384)"}, pragmas[kind]...)...); err != nil {
+		if db.Writer, err = connect(path, 1, append([]string{"journal_mode(WAL)", writerCache}, pragmas[kind]...)...); err != nil {
 			return nil, errors.Join(err, reader.Close())
 		}
 	}

@@ -105,9 +105,6 @@ func (v Vocabulary[T]) Find(in Spot) []Match[T] {
 // In reports whether a stretch holds any of the phrases.
 func (v Vocabulary[T]) In(spot Spot) bool { return len(v.Find(spot)) > 0 }
 
-// InText reports whether a text holds any of the phrases.
-func (v Vocabulary[T]) InText(text string) bool { return v.In(Line(text)) }
-
 // Line returns a text as a spot that is on no page.
 func Line(text string) Spot { return (&Row{Text: text, Words: Words(text)}).All() }
 
