@@ -260,6 +260,12 @@ Resources:
   AdminToken:
     Type: AWS::SecretsManager::Secret
     Properties: {Name: !Sub "${Name}/tokens/admin", GenerateSecretString: {PasswordLength: 40, ExcludePunctuation: true}}
+  # Without it, the snapshots and the files that outlast the stack could not be read.
+  MasterKey:
+    Type: AWS::SecretsManager::Secret
+    DeletionPolicy: Retain
+    UpdateReplacePolicy: Retain
+    Properties: {Description: !Sub "The master key of ${Name}", GenerateSecretString: {PasswordLength: 52, ExcludePunctuation: true}}
   # Never change a settings secret here: an update would overwrite what the operator has put in it.
   ServerSettings:
     Type: AWS::SecretsManager::Secret
@@ -279,6 +285,7 @@ Resources:
                 Resource:
                   - !Sub "arn:${AWS::Partition}:secretsmanager:${AWS::Region}:${AWS::AccountId}:secret:${Name}/tokens/*"
                   - !Ref DatabasePassword
+                  - !Ref MasterKey
                   - !Ref ServerSettings
                   - !If [HasEventStore, !Ref EventStoreSecret, !Ref "AWS::NoValue"]
   ServerRole:
@@ -357,6 +364,7 @@ Resources:
             - {Name: PGPASSWORD, ValueFrom: !Ref DatabasePassword}
             - !If [HasEventStore, {Name: USHER_EVENTSTORE, ValueFrom: !Ref EventStoreSecret}, !Ref "AWS::NoValue"]
             - {Name: USHER_ADMIN_TOKEN, ValueFrom: !Ref AdminToken}
+            - {Name: USHER_MASTER_KEY, ValueFrom: !Ref MasterKey}
             - {Name: USHER_AGENTS_TOKENS_INTAKE, ValueFrom: !Ref IntakeToken}
             - {Name: USHER_AGENTS_TOKENS_VERIFICATION, ValueFrom: !Ref VerificationToken}
             - {Name: USHER_AGENTS_TOKENS_PROVISIONING, ValueFrom: !Ref ProvisioningToken}
@@ -524,5 +532,6 @@ Resources:
 Outputs:
   LoadBalancer: {Description: Point the certificate's name here, Value: !GetAtt LoadBalancer.DNSName}
   AdminToken: {Description: The secret that holds the admin token, Value: !Ref AdminToken}
+  MasterKey: {Description: The secret that holds the master key, Value: !Ref MasterKey}
   Alerts: {Description: The topic to subscribe to, Value: !Ref Alerts}
   ServerGroup: {Description: The security group to let into EventStoreDB, Value: !GetAtt ServerGroup.GroupId}

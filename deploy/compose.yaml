@@ -38,6 +38,7 @@ x-server: &server
     USHER_DYNAMODB_TABLE: agents
     USHER_ALERTS_SNS_TOPIC_ARN: arn:aws:sns:us-east-1:123456789012:usher-alerts
     USHER_ADMIN_TOKEN: ${USHER_ADMIN_TOKEN:?run secrets.sh}
+    USHER_MASTER_KEY: ${USHER_MASTER_KEY:?run secrets.sh}
     USHER_AGENTS_ROLES: "[]"
     USHER_AGENTS_TOKENS_INTAKE: ${INTAKE_TOKEN:?run secrets.sh}
     USHER_AGENTS_TOKENS_VERIFICATION: ${VERIFICATION_TOKEN:?run secrets.sh}

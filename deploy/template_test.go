@@ -143,7 +143,7 @@ func TestATaskCanReadItsOwnSecretsAndNoOthers(t *testing.T) {
 		assert.Equal(t, []string{role}, holders[logicalID(role)+"Settings"])
 		assert.Equal(t, []string{"server", role}, holders[logicalID(role)+"Token"])
 	}
-	for _, id := range []string{"DatabasePassword", "AdminToken", "EventStoreSecret"} {
+	for _, id := range []string{"DatabasePassword", "AdminToken", "MasterKey", "EventStoreSecret"} {
 		assert.Equal(t, []string{"server"}, holders[id], id)
 	}
 }
