@@ -22,17 +22,20 @@ func TestFiveHundredAtOnceKeepToCeilingsAndPriority(t *testing.T) {
 	s := serve(t)
 	s.fault("workspace", `{"status": 429, "retry_after": 1}`) // so that a queue forms on any machine
 	replies := make([]reply, 500)
-	var posting sync.WaitGroup
-	for i := range replies {
-		posting.Go(func() {
-			var err error
-			replies[i], err = s.try("POST", "/v1/onboardings", application(active+i, fmt.Sprintf(`"source": %q`, sources[i%3])))
-			assert.NoError(t, err)
-		})
-	}
-	posting.Wait()
-	for _, r := range replies {
-		s.awaitStep(r.accepted(), "intake", "completed")
+	// The least urgent come first. Otherwise a slow machine's queue at Intake would sort them before this one forms.
+	for kind, source := range slices.Backward(sources) {
+		var posting sync.WaitGroup
+		for i := kind; i < len(replies); i += len(sources) {
+			posting.Go(func() {
+				var err error
+				replies[i], err = s.try("POST", "/v1/onboardings", application(active+i, fmt.Sprintf(`"source": %q`, source)))
+				assert.NoError(t, err)
+			})
+		}
+		posting.Wait()
+		for i := kind; i < len(replies); i += len(sources) {
+			s.awaitStep(replies[i].accepted(), "intake", "completed")
+		}
 	}
 	s.mend("workspace")
 	s.awaitAll(each(replies, reply.accepted))
