@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/usher-onboarding/usher/commands"
 	"github.com/usher-onboarding/usher/domain/document"
@@ -110,10 +111,15 @@ func tidy(text string) string {
 
 // reason returns the reason, without which nothing is decided.
 func (v *visit) reason() (string, error) {
-	if reason := v.typed("reason"); reason != "" {
+	const maxLength = 4000
+	switch reason := v.typed("reason"); {
+	case reason == "":
+		return "", wrongField("reason", "Give a reason. It is recorded with your name.")
+	case utf8.RuneCountInString(reason) > maxLength:
+		return "", wrongField("reason", "Keep the reason to 4,000 characters, and put the rest in a note on the client.")
+	default:
 		return reason, nil
 	}
-	return "", wrongField("reason", "Give a reason. It is recorded with your name.")
 }
 
 // form is one form of a page. If it is the one that was sent, its fields show what was typed and what was wrong.

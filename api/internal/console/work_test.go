@@ -61,6 +61,7 @@ func TestADayAtTheDesk(t *testing.T) {
 	assert.Equal(t, []string{"Sample 90000023 Ltd"}, ben.open("/console/reviews?show=mine").rows())
 	assert.Contains(t, ada.post("/console/reviews", fields("id", payment, "do", "assign", "to", "Nobody")).text(), "Choose someone")
 	assert.Contains(t, ada.post("/console/reviews", fields("id", unverified, "decision", "approve", "reason", " ")).text(), "Give a reason")
+	assert.Contains(t, ada.post("/console/reviews", fields("id", unverified, "decision", "approve", "reason", strings.Repeat("é", 4001))).text(), "Keep the reason to")
 	partly := ada.post("/console/reviews", fields("id", payment, "id", unverified, "decision", "approve", "reason", "Known to us"))
 	assert.Regexp(t, `Done for 1 of 2.*Sample 90000023 Ltd: Sample Ben has claimed`, partly.text())
 	s.awaitStatus(c.Unverified, domain.Completed)
