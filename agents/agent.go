@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"hash/maphash"
 	"log/slog"
 	"slices"
 	"sync"
@@ -40,6 +41,8 @@ type Config struct {
 // rememberedLeases is how many tokens of finished tasks an agent keeps, to know an assignment that comes again.
 const rememberedLeases = 256
 
+var tokenSeed = maphash.MakeSeed()
+
 // Agent is one instance of a role. It keeps nothing durable.
 type Agent struct {
 	cfg   Config
@@ -50,9 +53,9 @@ type Agent struct {
 	mu                   sync.Mutex
 	executing, reporting int
 	draining             bool
-	// held and finished are lease tokens.
+	// held has lease tokens, and finished their hashes, which are quicker to search.
 	held         map[string]bool
-	finished     [rememberedLeases]string
+	finished     [rememberedLeases]uint64
 	nextFinished int
 }
 
@@ -115,7 +118,7 @@ func (a *Agent) receive(ctx context.Context, body []byte) {
 func (a *Agent) admit(assignment message.Assignment, damage error) (refusal *message.Report, repeat bool) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if a.held[assignment.Lease.Token] || slices.Contains(a.finished[:], assignment.Lease.Token) {
+	if a.held[assignment.Lease.Token] || slices.Contains(a.finished[:], maphash.String(tokenSeed, assignment.Lease.Token)) {
 		return nil, true
 	}
 	a.held[assignment.Lease.Token] = true
@@ -152,5 +155,5 @@ func (a *Agent) finish(token string) {
 	defer a.mu.Unlock()
 	a.reporting--
 	delete(a.held, token)
-	a.finished[a.nextFinished], a.nextFinished = token, (a.nextFinished+1)%rememberedLeases
+	a.finished[a.nextFinished], a.nextFinished = maphash.String(tokenSeed, token), (a.nextFinished+1)%rememberedLeases
 }

@@ -29,11 +29,17 @@ var ReportSchema string
 const maxDepth = 64
 
 var (
-	assignmentSchema = sync.OnceValue(func() *jsonschema.Schema { return mustCompile(AssignmentSchema) })
-	reportSchema     = sync.OnceValue(func() *jsonschema.Schema { return mustCompile(ReportSchema) })
+	assignmentSchema = sync.OnceValue(func() schema { return mustCompile(AssignmentSchema) })
+	reportSchema     = sync.OnceValue(func() schema { return mustCompile(ReportSchema) })
 )
 
-func mustCompile(source string) *jsonschema.Schema {
+// schema is a published schema, with its quick test.
+type schema struct {
+	*jsonschema.Schema
+	met test
+}
+
+func mustCompile(source string) schema {
 	const url = "urn:usher:message"
 	c := jsonschema.NewCompiler()
 	c.AssertFormat()
@@ -44,7 +50,8 @@ func mustCompile(source string) *jsonschema.Schema {
 	if err != nil {
 		panic(err)
 	}
-	return c.MustCompile(url)
+	compiled := c.MustCompile(url)
+	return schema{compiled, testFor(compiled)}
 }
 
 // object is a JSON object in the form that the validator takes.
@@ -57,13 +64,16 @@ type document struct {
 	raw map[string]json.RawMessage
 }
 
-func parse(body []byte, schema *jsonschema.Schema) (document, error) {
+func parse(body []byte, schema schema) (document, error) {
 	if len(body) > MaxBytes {
 		return document{}, fmt.Errorf("%w: larger than %d bytes", ErrUnreadable, MaxBytes)
 	}
-	doc := document{root: make(object, 16), raw: make(map[string]json.RawMessage, 1)}
+	doc := document{root: make(object, 14), raw: make(map[string]json.RawMessage, 1)}
 	if err := jsonv2.Unmarshal(body, &doc); err != nil {
 		return document{}, fmt.Errorf("%w: %w", ErrUnreadable, err)
+	}
+	if schema.met(doc.root) {
+		return doc, nil
 	}
 	if err := schema.Validate(doc.root); err != nil {
 		// The first line names the schema, and the rest say what is wrong and where.
@@ -95,14 +105,23 @@ func (d *document) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 			d.raw[name], d.root[name] = bytes.Clone(value), object{}
 			continue
 		}
-		var value any
-		if err := jsonv2.UnmarshalDecode(dec, &value); err != nil {
+		if d.root[name], err = readValue(dec); err != nil {
 			return err
 		}
-		d.root[name] = value
 	}
 	_, err := dec.ReadToken()
 	return err
+}
+
+// readValue spares text, which most members are, the unmarshaler's reflection.
+func readValue(dec *jsontext.Decoder) (any, error) {
+	if dec.PeekKind() == '"' {
+		token, err := dec.ReadToken()
+		return token.String(), err
+	}
+	var value any
+	err := jsonv2.UnmarshalDecode(dec, &value)
+	return value, err
 }
 
 func tooDeep(value []byte) bool {

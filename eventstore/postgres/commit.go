@@ -6,7 +6,9 @@ import (
 	"slices"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
 
+	"github.com/usher-onboarding/usher/domain"
 	"github.com/usher-onboarding/usher/eventstore"
 	"github.com/usher-onboarding/usher/eventstore/internal/sqlstore"
 )
@@ -31,17 +33,14 @@ func (l *Log) commit(lists []*sqlstore.List) error {
 	return nil
 }
 
-// batch is the arguments of append_events, each with an element a record.
+// batch is the records of one call of append_events.
 type batch struct {
 	lists   []*sqlstore.List
 	records []*eventstore.Record
+	// callers has each record's place in lists, and opens marks the first record of each append.
+	callers []int32
+	opens   []bool
 	bytes   int
-
-	callers                                        []int32
-	opens                                          []bool
-	ids, streams, types, actors, workflows, causes []string
-	versions, schemas, times                       []int64
-	clears, seals, prevs, hashes                   [][]byte
 }
 
 func (b *batch) add(list *sqlstore.List) {
@@ -50,30 +49,76 @@ func (b *batch) add(list *sqlstore.List) {
 			r := &a.Records[i]
 			b.records, b.bytes = append(b.records, r), b.bytes+len(r.Clear)+len(r.Sealed)
 			b.callers, b.opens = append(b.callers, int32(len(b.lists))), append(b.opens, i == 0)
-			b.ids, b.streams, b.types = append(b.ids, r.ID), append(b.streams, string(r.Stream)), append(b.types, r.Type)
-			b.actors, b.workflows, b.causes = append(b.actors, r.Actor), append(b.workflows, string(r.Workflow)), append(b.causes, r.Cause)
-			b.versions, b.schemas, b.times = append(b.versions, r.Version), append(b.schemas, r.Schema), append(b.times, r.Time.UnixMicro())
-			b.clears, b.seals = append(b.clears, r.Clear), append(b.seals, r.Sealed)
-			b.prevs, b.hashes = append(b.prevs, r.Prev[:]), append(b.hashes, r.Hash[:])
 		}
 	}
 	b.lists = append(b.lists, list)
 }
 
-// leads marks the first record of each stream, or is nil if any other does not follow the one before it.
-func (b *batch) leads() []bool {
-	leads, last := make([]bool, len(b.records)), make(map[string]int64, len(b.records))
-	for i, stream := range b.streams {
-		version, seen := last[stream]
-		if seen && b.versions[i] != version+1 {
-			return nil
+// leads returns the first record of each stream with the version that it expects, or nil if any other record does
+// not follow the one before it.
+func (b *batch) leads() (streams []string, expected []int64) {
+	last := make(map[domain.Stream]int64, len(b.records))
+	for _, r := range b.records {
+		if version, seen := last[r.Stream]; !seen {
+			streams, expected = append(streams, string(r.Stream)), append(expected, r.Version-1)
+		} else if r.Version != version+1 {
+			return nil, nil
 		}
-		leads[i], last[stream] = !seen, b.versions[i]
+		last[r.Stream] = r.Version
 	}
-	return leads
+	return streams, expected
 }
 
-const appendEvents = "SELECT head, refused FROM append_events($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18)"
+// columns holds an array for each column of the table but the position. The sealed parts are the largest, and go last.
+type columns [13]array
+
+// maxKeptBytes is the largest batch whose buffers are kept for the next.
+const maxKeptBytes = 1 << 20
+
+func (c *columns) fill(records []*eventstore.Record) {
+	const text, number, bytea = pgtype.TextOID, pgtype.Int8OID, pgtype.ByteaOID
+	for i, oid := range [len(c)]uint32{text, text, text, text, text, text, number, number, number, bytea, bytea, bytea, bytea} {
+		c[i].reset(oid, len(records))
+	}
+	for _, r := range records {
+		for i, field := range [...]string{r.ID, string(r.Stream), r.Type, r.Actor, string(r.Workflow), r.Cause} {
+			addBytes(&c[i], field)
+		}
+		for i, n := range [...]int64{r.Version, r.Schema, r.Time.UnixMicro()} {
+			c[6+i].addInt64(n)
+		}
+		for i, field := range [...][]byte{r.Prev[:], r.Hash[:], r.Clear, r.Sealed} {
+			if field == nil {
+				c[9+i].addNull()
+			} else {
+				addBytes(&c[9+i], field)
+			}
+		}
+	}
+}
+
+const appendEvents = "SELECT head, refused FROM append_events($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19)"
+
+// call sends the columns as they are, beside the arguments that the driver encodes.
+func (c *columns) call(ctx context.Context, conn *pgx.Conn, args ...any) (head int64, refused []int32, err error) {
+	statement, err := conn.Prepare(ctx, appendEvents, appendEvents) // once for each connection
+	if err != nil {
+		return 0, nil, err
+	}
+	values := make([][]byte, len(args), len(args)+len(c))
+	for i, arg := range args {
+		if values[i], err = conn.TypeMap().Encode(statement.ParamOIDs[i], pgx.BinaryFormatCode, arg, []byte{}); err != nil {
+			return 0, nil, err
+		}
+	}
+	for _, column := range c {
+		values = append(values, column)
+	}
+	formats := []int16{pgx.BinaryFormatCode}
+	rows := pgx.RowsFromResultReader(conn.TypeMap(), conn.PgConn().ExecPrepared(ctx, statement.Name, values, formats, formats))
+	_, err = pgx.ForEachRow(rows, []any{&head, &refused}, func() error { return nil })
+	return head, refused, err
+}
 
 // write commits a batch in one round trip. After a broken connection it sends the batch again as a repeat, which
 // queues for the same lock as the first, so whichever of the two runs later stores nothing twice.
@@ -84,11 +129,17 @@ func (l *Log) write(b *batch) error {
 		head    int64
 		refused []int32
 	)
+	c := &l.columns
+	if b.bytes > maxKeptBytes {
+		c = new(columns)
+	}
+	c.fill(b.records)
+	leads, expected := b.leads()
 	err := l.db.Retry(ctx, func() error {
-		return l.db.WithConn(ctx, func(conn *pgx.Conn) error {
+		return l.db.WithConn(ctx, func(conn *pgx.Conn) (err error) {
 			sent++
-			return conn.QueryRow(ctx, appendEvents, l.writer, sent > 1, b.callers, b.opens, b.leads(), b.ids, b.streams, b.versions, b.types, b.schemas,
-				b.times, b.actors, b.workflows, b.causes, b.clears, b.seals, b.prevs, b.hashes).Scan(&head, &refused)
+			head, refused, err = c.call(ctx, conn, l.announcement(), sent > 1, leads, expected, b.callers, b.opens)
+			return err
 		})
 	})
 	if err != nil {

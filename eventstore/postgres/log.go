@@ -5,7 +5,7 @@ package postgres
 import (
 	"context"
 	"crypto/rand"
-	"time"
+	"sync/atomic"
 
 	"github.com/usher-onboarding/usher/domain"
 	"github.com/usher-onboarding/usher/eventstore"
@@ -15,9 +15,6 @@ import (
 	"github.com/usher-onboarding/usher/internal/sqldb"
 )
 
-// channel is where append_events announces a commit, with the name of its writer.
-const channel = "usher_events"
-
 // Log is an eventstore.Store in one table.
 type Log struct {
 	db    *sqldb.DB
@@ -26,6 +23,10 @@ type Log struct {
 	// writer tells this handle's notifications from others'.
 	writer        string
 	stopListening func()
+	// shared is set once another handle has been heard of.
+	shared atomic.Bool
+	// columns belongs to the commit under way.
+	columns columns
 }
 
 // Option changes how a database is opened.
@@ -71,22 +72,6 @@ func OpenLog(ctx context.Context, url string, opts ...Option) (*Log, error) {
 		l.listen(ctx)
 	}()
 	return l, nil
-}
-
-// listen wakes the followers when another process commits. Its errors are dropped, because followers also poll.
-func (l *Log) listen(ctx context.Context) {
-	const pause = 500 * time.Millisecond
-	for ctx.Err() == nil {
-		_ = l.db.Listen(ctx, channel, func(writer string) {
-			if writer != l.writer {
-				l.tail.Hint()
-			}
-		})
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
-		}
-	}
 }
 
 // Close waits for the commit under way, and closes the connections.

@@ -190,18 +190,27 @@ func (f follower) take(t testing.TB, n int) (records []eventstore.Record) {
 }
 
 func testOthersCommitsAreTold(t *testing.T, database string) {
-	log, other := openLog(t, database), openLog(t, database)
+	log := openLog(t, database)
+	require.NoError(t, log.Append(t.Context(), sample("alone", 0)))
+	require.Empty(t, log.announcement())
+	other := openLog(t, database)
+	require.Eventually(t, func() bool { return log.shared.Load() && other.shared.Load() }, time.Minute, time.Millisecond)
+
+	const commits = 5 // more than their greetings account for
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
-	var heard string
+	heard := 0
 	_ = log.db.Listen(ctx, channel, func(writer string) {
-		if heard = writer; writer == "" {
-			require.NoError(t, other.Append(ctx, sample("a", 0)))
-		} else {
-			cancel()
+		for i := int64(0); writer == "" && i < commits; i++ {
+			require.NoError(t, other.Append(ctx, sample("a", i)))
+		}
+		if writer == other.writer {
+			if heard++; heard == commits {
+				cancel()
+			}
 		}
 	})
-	require.Equal(t, other.writer, heard)
+	require.Equal(t, commits, heard)
 }
 
 func testLostReplyIsResolved(t *testing.T, database string) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"time"
 )
 
 // maxGroup bounds the size of a commit, and with it the wait of the first writer in it.
@@ -13,11 +14,14 @@ const maxGroup = 512
 // ErrClosed is returned for a write to a closed Group.
 var ErrClosed = errors.New("the database is closed")
 
-// Group gathers the writes that arrive while the commit before them is under way. It never waits to fill a group.
+// Group gathers the writes that arrive while the commit before them is under way.
 type Group[T any] struct {
 	writes     chan write[T]
 	stop, done chan struct{}
 	closing    sync.Once
+	linger     time.Duration
+	// crowdedAt is when the last group was committed, if it was a crowd.
+	crowdedAt time.Time
 }
 
 type write[T any] struct {
@@ -26,8 +30,16 @@ type write[T any] struct {
 }
 
 // Start runs a Group until Close. commit writes its items in one transaction; an error from it fails them all.
-func Start[T any](commit func(items []T) error) *Group[T] {
-	g := &Group[T]{writes: make(chan write[T]), stop: make(chan struct{}), done: make(chan struct{})}
+// It never waits to fill a group.
+func Start[T any](commit func(items []T) error) *Group[T] { return StartLingering(0, commit) }
+
+// crowd is the size of a group from which more writers can be expected.
+const crowd = 3
+
+// StartLingering is Start for writes that cost little beside their commit. Just after a crowd, it gives the next
+// group some time to gather. A writer who comes alone never waits.
+func StartLingering[T any](linger time.Duration, commit func(items []T) error) *Group[T] {
+	g := &Group[T]{linger: linger, writes: make(chan write[T]), stop: make(chan struct{}), done: make(chan struct{})}
 	go func() {
 		defer close(g.done)
 		for {
@@ -44,6 +56,9 @@ func Start[T any](commit func(items []T) error) *Group[T] {
 
 func (g *Group[T]) flush(first write[T], commit func([]T) error) {
 	items, results := []T{first.item}, []chan error{first.result}
+	if time.Since(g.crowdedAt) < 4*g.linger {
+		time.Sleep(g.linger)
+	}
 	for more := true; more && len(items) < maxGroup; {
 		select {
 		case w := <-g.writes:
@@ -53,6 +68,9 @@ func (g *Group[T]) flush(first write[T], commit func([]T) error) {
 		}
 	}
 	err := commit(items)
+	if g.crowdedAt = (time.Time{}); len(items) >= crowd {
+		g.crowdedAt = time.Now()
+	}
 	for _, result := range results {
 		result <- err
 	}

@@ -2,8 +2,10 @@ package groupcommit
 
 import (
 	"context"
+	"sync"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -95,5 +97,28 @@ func TestCloseWaitsForTheCommitUnderWay(t *testing.T) {
 		require.NoError(t, <-taken)
 		<-closed
 		require.ErrorIs(t, r.Write(t.Context(), 3), ErrClosed)
+	})
+}
+
+func TestOnlyACrowdLingers(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const linger, committing = 4 * time.Millisecond, time.Millisecond
+		g := StartLingering(linger, func([]int) error { time.Sleep(committing); return nil })
+		defer g.Close()
+		took := func(writers int) time.Duration {
+			began := time.Now()
+			var wg sync.WaitGroup
+			for range writers {
+				wg.Go(func() { assert.NoError(t, g.Write(t.Context(), 0)) })
+				synctest.Wait()
+			}
+			wg.Wait()
+			return time.Since(began)
+		}
+		require.Equal(t, committing, took(1))
+		require.Equal(t, 2*committing, took(1+crowd), "the first went alone, and the rest gathered meanwhile")
+		require.Equal(t, linger+committing, took(1+crowd))
+		time.Sleep(time.Second)
+		require.Equal(t, committing, took(1))
 	})
 }

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"database/sql"
 	"fmt"
+	"time"
 
 	"github.com/usher-onboarding/usher/domain"
 	"github.com/usher-onboarding/usher/eventstore"
@@ -26,9 +27,12 @@ type Keys struct {
 	group  *groupcommit.Group[*Key]
 }
 
+// linger cuts the commits of keys to a third under load, for this much more time to start a workflow.
+const linger = 4 * time.Millisecond
+
 // NewKeys takes over the database.
 func NewKeys(db *sqldb.DB, master eventstore.MasterKeys, commit func(*sqldb.DB, []*Key) error) *Keys {
-	return &Keys{db: db, master: master, group: groupcommit.Start(func(keys []*Key) error { return commit(db, keys) })}
+	return &Keys{db: db, master: master, group: groupcommit.StartLingering(linger, func(keys []*Key) error { return commit(db, keys) })}
 }
 
 // Close waits for the commit under way, and closes the database.

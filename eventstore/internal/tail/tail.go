@@ -60,6 +60,9 @@ func (t *Tail) Add(first int64, records []eventstore.Record) {
 	if first != t.first+int64(len(t.records)) {
 		t.first, t.records, t.bytes = first, nil, 0
 	}
+	if len(records) > cap(t.records)-len(t.records) { // followers may still be reading the old array
+		t.records = append(make([]eventstore.Record, 0, 2*keepRecords+len(records)), t.records...)
+	}
 	t.records = append(t.records, records...)
 	for i := range records {
 		t.bytes += size(&records[i])

@@ -22,15 +22,15 @@ CREATE TABLE events (
 -- holds the lock. The arrays have an element a record: callers numbers the callers, and opens marks each append's
 -- first record. A caller's appends stop at its first conflict, and refused lists the records, from 1, where that was.
 -- When the group is a repeat of one whose reply was lost, an append that is stored already is no conflict.
--- If the caller has found that the appends follow one another, leads marks the first record of each stream, and the
--- usual group, which has no conflict, is stored in one step.
+-- If the caller has found that the appends follow one another, leads names each stream and expected its version, and
+-- the usual group, which has no conflict, is stored in one step.
 -- +goose StatementBegin
 CREATE FUNCTION append_events(
-    writer text, repeated boolean, callers integer[], opens boolean[], leads boolean[],
-    ids text[], streams text[], versions bigint[], types text[], schemas bigint[], times bigint[], actors text[],
-    workflows text[], causes text[], clears bytea[], seals bytea[], prev_hashes bytea[], hashes bytea[],
+    writer text, repeated boolean, leads text[], expected bigint[], callers integer[], opens boolean[],
+    ids text[], streams text[], types text[], actors text[], workflows text[], causes text[], versions bigint[], schemas bigint[],
+    times bigint[], prev_hashes bytea[], hashes bytea[], clears bytea[], seals bytea[],
     OUT head bigint, OUT refused integer[]
-) LANGUAGE plpgsql AS $$
+) LANGUAGE plpgsql SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
     r record;
     old_head bigint;
@@ -43,14 +43,16 @@ BEGIN
     head := old_head;
     refused := '{}';
     IF leads IS NOT NULL AND NOT EXISTS (
-        SELECT FROM unnest(leads, streams, versions) AS t (leading_record, stream, version) WHERE t.leading_record
-        AND t.version - 1 <> coalesce((SELECT e.version FROM events e WHERE e.stream = t.stream ORDER BY e.version DESC LIMIT 1), 0)
+        SELECT FROM unnest(leads, expected) AS t (stream, version)
+        WHERE t.version <> coalesce((SELECT e.version FROM events e WHERE e.stream = t.stream ORDER BY e.version DESC LIMIT 1), 0)
     ) THEN
         INSERT INTO events SELECT generate_series(old_head + 1, old_head + cardinality(ids)), unnest(ids), unnest(streams),
             unnest(versions), unnest(types), unnest(schemas), unnest(times), unnest(actors), unnest(workflows), unnest(causes),
             unnest(clears), unnest(seals), unnest(prev_hashes), unnest(hashes);
         head := old_head + cardinality(ids);
-        PERFORM pg_notify('usher_events', writer);
+        IF writer <> '' THEN
+            PERFORM pg_notify('usher_events', writer);
+        END IF;
         RETURN;
     END IF;
     FOR r IN
@@ -75,7 +77,7 @@ BEGIN
         head := head + 1;
         INSERT INTO events VALUES (head, r.id, r.stream, r.version, r.type, r.schema, r.time_us, r.actor, r.workflow, r.cause, r.clear, r.sealed, r.prev_hash, r.hash);
     END LOOP;
-    IF head > old_head THEN
+    IF head > old_head AND writer <> '' THEN
         PERFORM pg_notify('usher_events', writer);
     END IF;
 END
