@@ -12,7 +12,7 @@ const (
 // appendAccount hides a run that its label calls a bank's or an account's number. Such numbers have no check
 // digit in common, so the label is all there is to go by. A bare "account" counts only where banking is spoken of.
 func (r run) appendAccount(spans []span, banking bool) []span {
-	if r.digits < minDigits {
+	if r.digits < minDigits || r.inIdentifier() {
 		return spans
 	}
 	var space labelSpace
@@ -55,7 +55,7 @@ func (r run) appendAccount(spans []span, banking bool) []span {
 // appendSecurityCode hides the whole of a card's code, which is too short to keep a tail.
 func (r run) appendSecurityCode(spans []span) []span {
 	end := skipDigits(r.text, r.from)
-	if n := end - r.from; n != 3 && n != 4 {
+	if n := end - r.from; n != 3 && n != 4 || r.inIdentifier() {
 		return spans
 	}
 	var space labelSpace
@@ -64,6 +64,23 @@ func (r run) appendSecurityCode(spans []span) []span {
 		return spans
 	}
 	return append(spans, span{from: r.from, to: end, kind: "code"})
+}
+
+// inIdentifier reports whether the run stands amid capitals and digits, as in a random id, where a label is mere chance.
+func (r run) inIdentifier() bool {
+	capital := func(c byte) bool { return isLetter(c) && !isLower(c) }
+	from := len(r.before)
+	for from > 0 && len(r.before)-from < labelReach && capital(r.before[from-1]) {
+		from--
+	}
+	if from == len(r.before) || !isDigit(at(r.before, from-1)) || !capital(at(r.text, skipDigits(r.text, r.from))) {
+		return false
+	}
+	digits := from
+	for digits > 0 && from-digits < minDigits && isDigit(r.before[digits-1]) {
+		digits--
+	}
+	return from-digits < minDigits // a longer number before the label may be the card's
 }
 
 func mentionsBank(text []byte) bool {

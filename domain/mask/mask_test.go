@@ -68,6 +68,8 @@ var masked = map[string]string{
 	"ref 4111111111111111 exp 12/29":              "ref [card ****1111] exp 12/29",
 	"ref 4111111111111111, 12/29":                 "ref [card ****1111], 12/29",
 	"phone 378282246310005":                       "phone [card ****0005]",
+	"id MTT5WJH752CVV234HUKUTSZ5Z2, cvv123exp":    "id MTT5WJH752CVV234HUKUTSZ5Z2, cvv[code ****]exp",
+	"id MTT2ABA23456723HUKUTSZ5Z2, ABA021000021":  "id MTT2ABA23456723HUKUTSZ5Z2, ABA[account ****0021]",
 	"4111 1111 1111 1111 CVV: 123":                "[card ****1111] CVV: [code ****]",
 	"4O12 8888 8888 l88I":                         "[card ****1881]",
 	"4000 OOOO 0000 0002":                         "[card ****0002]",

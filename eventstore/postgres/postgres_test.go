@@ -3,6 +3,7 @@ package postgres
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"os/exec"
 	"strings"
 	"testing"
@@ -202,7 +203,7 @@ func testOthersCommitsAreTold(t *testing.T, database string) {
 	heard := 0
 	_ = log.db.Listen(ctx, channel, func(writer string) {
 		for i := int64(0); writer == "" && i < commits; i++ {
-			require.NoError(t, other.Append(ctx, sample("a", i)))
+			require.NoError(t, other.Append(ctx, sample(domain.Stream(fmt.Sprint("a", i)), 0)))
 		}
 		if writer == other.writer {
 			if heard++; heard == commits {

@@ -115,8 +115,11 @@ func (d *driver) replaySample(ctx context.Context) error {
 	return nil
 }
 
+// lettersOnly keeps a random id from reading as payment data, which the engine would mask.
+var lettersOnly = strings.NewReplacer("2", "a", "3", "b", "4", "c", "5", "d", "6", "e", "7", "f")
+
 func (d *driver) one(ctx context.Context) error {
-	in := record{ID: rand.Text(), Notes: strings.Repeat("client notes. ", 30)}
+	in := record{ID: lettersOnly.Replace(rand.Text()), Notes: strings.Repeat("client notes. ", 30)}
 	first, err := jsonv2.Marshal(state{input: in})
 	if err != nil {
 		return err
