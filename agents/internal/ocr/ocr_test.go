@@ -68,7 +68,7 @@ func script(t *testing.T, body string) string {
 		t.Skip("the stand-in for tesseract is a shell script")
 	}
 	path := filepath.Join(t.TempDir(), "tesseract")
-	require.NoError(t, os.WriteFile(path, []byte("#!/bin/sh\n"+body+"\n"), 0o700))
+	require.NoError(t, os.WriteFile(path, []byte("#!/bin/sh\nPATH=$PATH:/usr/bin:/bin\n"+body+"\n"), 0o700))
 	return path
 }
 
