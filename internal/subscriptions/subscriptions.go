@@ -94,7 +94,7 @@ func (s *Service) Create(ctx context.Context, req wire.SubscriptionRequest, by s
 		return wire.Subscription{}, err
 	}
 	made.Secret = "whsec_" + base64.StdEncoding.EncodeToString(s.secret(r.id))
-	s.cfg.Log.Info("a subscription was made", "subscription", r.id, "by", by, "personal", r.terms.Personal)
+	s.cfg.Log.Info("a subscription was made", "subscription", r.id, "personal", r.terms.Personal)
 	return made, nil
 }
 
