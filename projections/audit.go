@@ -8,6 +8,7 @@ import (
 
 	"github.com/usher-onboarding/usher/domain"
 	"github.com/usher-onboarding/usher/eventstore"
+	"github.com/usher-onboarding/usher/internal/observe"
 	"github.com/usher-onboarding/usher/internal/sqldb"
 )
 
@@ -56,7 +57,7 @@ func (u *update) writeAudit() {
 
 func entryFor(r *eventstore.Record, decision, reason string) AuditEntry {
 	return AuditEntry{
-		Position: string(r.Position), Time: r.Time, Decision: decision, OnboardingID: r.Workflow, TaskID: taskOf(r), Actor: r.Actor, Reason: reason,
+		Position: string(r.Position), Time: r.Time, Decision: decision, OnboardingID: r.Workflow, TaskID: observe.Task(r), Actor: r.Actor, Reason: reason,
 	}
 }
 

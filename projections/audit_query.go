@@ -103,7 +103,7 @@ func (f AuditFilter) query(d dialect, within span, after string, limit int) (str
 	}
 	if root := string(f.Onboarding.Root()); f.Family && root != "" {
 		c.text("workflow_id >=", root)
-		c.text("workflow_id <", root+"-.") // a child's id is the root's and two dashes
+		c.text("workflow_id <", root+familyEnd)
 	} else {
 		c.text("workflow_id =", string(f.Onboarding))
 	}

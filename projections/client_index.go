@@ -13,6 +13,7 @@ import (
 	"github.com/usher-onboarding/usher/domain"
 	"github.com/usher-onboarding/usher/domain/onboarding"
 	"github.com/usher-onboarding/usher/eventstore"
+	"github.com/usher-onboarding/usher/internal/observe"
 	"github.com/usher-onboarding/usher/projections/internal/identity"
 )
 
@@ -22,19 +23,13 @@ const intakeStep = "intake"
 // owners remembers which client each open workflow is for, if any, so that other workflows' results stay unopened.
 type owners struct {
 	mu      sync.Mutex
-	clients map[domain.WorkflowID]domain.ClientID
+	clients observe.Memo[domain.WorkflowID, domain.ClientID]
 }
-
-// maxOwners bounds what is left behind when other processes apply the workflows' ends.
-const maxOwners = 200_000
 
 func (o *owners) note(id domain.WorkflowID, client domain.ClientID) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if o.clients == nil || len(o.clients) == maxOwners {
-		o.clients = map[domain.WorkflowID]domain.ClientID{}
-	}
-	o.clients[id] = client
+	o.clients.Put(id, client)
 }
 
 func (o *owners) forget(id domain.WorkflowID) {
@@ -97,7 +92,7 @@ func (u *update) client(ctx context.Context, id domain.ClientID, r *eventstore.R
 			err = u.corrected(ctx, id, r)
 		}
 	case domain.TaskCompleted:
-		if taskOf(r).Step() == intakeStep {
+		if observe.Task(r).Step() == intakeStep {
 			u.describe(id, domain.State(e.Sealed.Delta).At(intakeStep), "")
 		}
 		u.results(id, r, domain.State(e.Sealed.Delta))

@@ -9,6 +9,7 @@ import (
 
 	"github.com/usher-onboarding/usher/domain"
 	"github.com/usher-onboarding/usher/eventstore"
+	"github.com/usher-onboarding/usher/internal/observe"
 	"github.com/usher-onboarding/usher/internal/sqldb"
 )
 
@@ -135,7 +136,9 @@ func (v *Views) deskCounts(ctx context.Context, viewer string) (DeskCounts, erro
 }
 
 func (u *update) review(r *eventstore.Record, event domain.Event) {
-	holds := func(assignee string) { u.exec("UPDATE reviews SET assignee = $1 WHERE id = $2", assignee, taskOf(r)) }
+	holds := func(assignee string) {
+		u.exec("UPDATE reviews SET assignee = $1 WHERE id = $2", assignee, observe.Task(r))
+	}
 	switch e := event.(type) {
 	case domain.TaskReferred:
 		waiting, due := 0, int64(math.MaxInt64)
@@ -145,7 +148,7 @@ func (u *update) review(r *eventstore.Record, event domain.Event) {
 			due = e.DueAt.UnixMicro()
 		}
 		u.exec("INSERT INTO reviews (id, workflow_id, waiting, priority, due_us, assignee, reasons) VALUES ($1, $2, $3, $4, $5, '', $6) ON CONFLICT DO NOTHING",
-			taskOf(r), r.Workflow, waiting, int(e.Priority), due, ","+strings.Join(e.Reasons, ",")+",")
+			observe.Task(r), r.Workflow, waiting, int(e.Priority), due, ","+strings.Join(e.Reasons, ",")+",")
 		u.reviewed[r.Workflow] = true
 	case domain.SLAAtRisk:
 		u.exec("UPDATE reviews SET priority = $1 WHERE workflow_id = $2", int(domain.PriorityAtRisk), r.Workflow)
@@ -154,7 +157,7 @@ func (u *update) review(r *eventstore.Record, event domain.Event) {
 	case domain.TaskReleased, domain.TaskEndorsed:
 		holds("")
 	case domain.TaskDecided, domain.TaskClosed:
-		u.exec("DELETE FROM reviews WHERE id = $1", taskOf(r))
+		u.exec("DELETE FROM reviews WHERE id = $1", observe.Task(r))
 		u.reviewed[r.Workflow] = true
 	}
 }

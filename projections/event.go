@@ -67,7 +67,7 @@ func hidePassword(sealed *domain.Sealed) *domain.Sealed {
 		File struct{ Password json.RawMessage }
 	}
 	if _ = json.Unmarshal(sealed.Delta, &state); state.File.Password != nil { // a delta of another shape has none
-		sealed.Delta, sealed.Checksum = json.RawMessage(domain.State(sealed.Delta).Apply(domain.State(`{"file":{"password":null}}`))), ""
+		sealed.Delta, sealed.Checksum = json.RawMessage(domain.State(sealed.Delta).Apply(noPassword)), ""
 	}
 	return sealed
 }

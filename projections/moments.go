@@ -6,6 +6,7 @@ import (
 
 	"github.com/usher-onboarding/usher/domain"
 	"github.com/usher-onboarding/usher/eventstore"
+	"github.com/usher-onboarding/usher/internal/observe"
 )
 
 // Moment is one event of a workflow or of its tasks, with the case as it stood afterwards.
@@ -25,7 +26,7 @@ func (v *Views) Moments(ctx context.Context, id domain.WorkflowID) ([]Moment, er
 		if n := len(moments); n > 0 {
 			moments[n-1].Case = before
 		}
-		moments = append(moments, Moment{Time: r.Time, Actor: r.Actor, Task: taskOf(r), Event: event})
+		moments = append(moments, Moment{Time: r.Time, Actor: r.Actor, Task: observe.Task(r), Event: event})
 		return nil
 	})
 	if err != nil {

@@ -78,12 +78,14 @@ func Describe(c domain.Case) Onboarding {
 	return o
 }
 
+var noPassword = domain.State(`{"file":{"password":null}}`)
+
 // withoutPassword returns the patch that hides a document's password, if it has one.
 func withoutPassword(c domain.Case) domain.State {
 	if c.Workflow.Start.Playbook != document.Name {
 		return nil
 	}
-	return domain.State(`{"file":{"password":null}}`)
+	return noPassword
 }
 
 // companyName returns what a workflow is about, which for a document is its file's name.

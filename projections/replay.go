@@ -12,6 +12,7 @@ import (
 	"github.com/usher-onboarding/usher/domain"
 	"github.com/usher-onboarding/usher/domain/message"
 	"github.com/usher-onboarding/usher/eventstore"
+	"github.com/usher-onboarding/usher/internal/observe"
 )
 
 // Replayed is a workflow as a replay rebuilt it.
@@ -119,19 +120,19 @@ func (p *replay) check(c domain.Case, r *eventstore.Record, event domain.Event) 
 	if sealed := eventstore.SealedPart(event); sealed != nil && sealed.Checksum != "" {
 		covered := []byte(sealed.Delta)
 		if _, assigned := event.(domain.TaskAssigned); assigned {
-			covered = c.Snapshot(taskOf(r))
+			covered = c.Snapshot(observe.Task(r))
 		}
 		if p.Checksums++; message.Checksum(covered) != sealed.Checksum {
 			return "checksum_mismatch", "its checksum is not that of the state rebuilt from the log"
 		}
 	}
 	if completed, ok := event.(domain.TaskCompleted); ok {
-		request, _ := c.Task(taskOf(r))
+		request, _ := c.Task(observe.Task(r))
 		if _, found := domain.State(completed.Sealed.Delta).Outside(c.Workflow.Rules.Grant(request.StepRequested).Writes); found {
 			return domain.RefusedOutsidePaths, "its delta goes beyond the step's paths"
 		}
 	}
-	if taskOf(r) != "" {
+	if observe.Task(r) != "" {
 		return "", ""
 	}
 	if len(p.expected) > 0 {

@@ -77,7 +77,7 @@ func (u *update) measure(ctx context.Context, r *eventstore.Record, event domain
 	if err != nil || start.Rules == nil {
 		return err
 	}
-	if taskOf(r) != "" {
+	if observe.Task(r) != "" {
 		return u.measureTask(ctx, r, event, start)
 	}
 	return u.measureWorkflow(ctx, r, event, start)
@@ -105,13 +105,13 @@ func (u *update) measureTask(ctx context.Context, r *eventstore.Record, event do
 		return nil
 	case domain.TaskDeadLettered:
 		if !document.IsFault(e.Code) {
-			counts := u.tally.of(r, start, taskOf(r))
+			counts := u.tally.of(r, start, observe.Task(r))
 			counts.ended++
 			counts.retries += int64(e.Failures - 1)
 		}
 		return nil
 	}
-	counts := u.tally.of(r, start, taskOf(r))
+	counts := u.tally.of(r, start, observe.Task(r))
 	counts.attempts++
 	if verdict, _ := observe.Judge(event); verdict == observe.Failed {
 		counts.errors++

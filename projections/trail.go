@@ -38,7 +38,7 @@ func (v *Views) Trail(ctx context.Context, root domain.WorkflowID, through event
 		}
 		tx = later
 	}
-	first, beyond := string(root)+"--", string(root)+"-."
+	first, beyond := string(root)+"--", string(root)+familyEnd
 	t.Children, err = sqldb.Collect(ctx, tx, sqldb.One[domain.WorkflowID], "SELECT id FROM workflows WHERE id > $1 AND id < $2", first, beyond)
 	if err != nil {
 		return t, err

@@ -10,6 +10,7 @@ import (
 	"github.com/usher-onboarding/usher/domain"
 	"github.com/usher-onboarding/usher/domain/document"
 	"github.com/usher-onboarding/usher/eventstore"
+	"github.com/usher-onboarding/usher/internal/observe"
 )
 
 // DeadLetter is a task whose attempts all failed.
@@ -147,7 +148,7 @@ func (u *update) trouble(r *eventstore.Record, event domain.Event) {
 	switch e := event.(type) {
 	case domain.TaskDeadLettered:
 		if !document.IsFault(e.Code) {
-			u.exec("INSERT INTO dead_letters VALUES ($1, $2)", string(r.Position), taskOf(r))
+			u.exec("INSERT INTO dead_letters VALUES ($1, $2)", string(r.Position), observe.Task(r))
 		}
 	case domain.StreamParked:
 		u.park(r, e)

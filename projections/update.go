@@ -119,11 +119,3 @@ func (u *update) finish() []sqldb.Statement {
 	u.writeTally()
 	return u.statements
 }
-
-// taskOf returns the task whose stream holds the record, or "".
-func taskOf(r *eventstore.Record) domain.TaskID {
-	if kind, id := r.Stream.Split(); kind == domain.KindTask {
-		return domain.TaskID(id)
-	}
-	return ""
-}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/usher-onboarding/usher/api"
 	"github.com/usher-onboarding/usher/internal/config"
+	"github.com/usher-onboarding/usher/internal/importer"
 	"github.com/usher-onboarding/usher/internal/rulebook"
 )
 
@@ -90,8 +91,9 @@ func (s *Server) open(ctx context.Context, cfg config.Config) error {
 		served.Registry = registry
 	}
 	served.Commands, served.Relay = s.engine.Commands, s.engine.relay
+	served.Console = api.Console{Rules: rules.Onboarding, ReadFile: importer.ReadUpload}
 	for _, join := range []func(context.Context, config.Config, *api.Config) error{
-		s.joinProofs, s.joinSubscriptions, s.joinMonitor, s.joinDesk, s.joinConsole,
+		s.joinProofs, s.joinSubscriptions, s.joinMonitor, s.joinDesk,
 	} {
 		if err := join(ctx, cfg, &served); err != nil {
 			return err

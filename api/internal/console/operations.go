@@ -120,7 +120,7 @@ func (v *visit) deadLetter() error {
 	if err != nil {
 		return err
 	}
-	snapshot := domain.State(detail.Snapshot).Apply(domain.State(`{"file":{"password":null}}`))
+	snapshot := domain.State(detail.Snapshot)
 	p := deadLetterPage{DeadLetterDetail: detail, Of: headingOf(moments[len(moments)-1].Case, ""), Sections: sections(snapshot, nil)}
 	for i, m := range moments {
 		if m.Task == id {
