@@ -8,7 +8,7 @@ import (
 	"log/slog"
 	"time"
 
-	"github.com/usher-onboarding/usher/internal/observe"
+	"github.com/usher-onboarding/usher/internal/sleep"
 	"github.com/usher-onboarding/usher/internal/sqldb"
 )
 
@@ -115,7 +115,7 @@ func (s *Sender) hand(term context.Context, o outlet, a Alert, place int64, body
 	ctx, cancel := context.WithCancel(context.WithoutCancel(term))
 	defer cancel()
 	defer context.AfterFunc(term, func() {
-		observe.Rest(ctx, shutdownGrace)
+		sleep.For(ctx, shutdownGrace)
 		cancel()
 	})()
 	if err := o.send(ctx, a); err != nil {

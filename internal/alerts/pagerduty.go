@@ -6,7 +6,7 @@ import (
 	"encoding/json"
 	"time"
 
-	"github.com/usher-onboarding/usher/internal/guard"
+	"github.com/usher-onboarding/usher/internal/webhook"
 )
 
 // PagerDutyURL is where the Events API v2 is, for accounts outside the EU's service region.
@@ -36,7 +36,7 @@ func PagerDuty(address, routingKey, home string) Sink {
 	if routingKey == "" {
 		return nil
 	}
-	calls := guard.New("PagerDuty", guard.Limits{})
+	post := webhook.Poster("PagerDuty", cmp.Or(address, PagerDutyURL), "alerts.pagerduty")
 	return func(ctx context.Context, a Alert) error {
 		event := pagerEvent{RoutingKey: routingKey, Action: "resolve", DedupKey: a.ID}
 		if a.Status == Firing {
@@ -49,6 +49,6 @@ func PagerDuty(address, routingKey, home string) Sink {
 		if err != nil {
 			return err
 		}
-		return post(ctx, calls, cmp.Or(address, PagerDutyURL), body, "alerts.pagerduty")
+		return post(ctx, body)
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/usher-onboarding/usher/eventstore"
 	"github.com/usher-onboarding/usher/internal/metrics"
 	"github.com/usher-onboarding/usher/internal/observe"
+	"github.com/usher-onboarding/usher/internal/sleep"
 	"github.com/usher-onboarding/usher/internal/sqldb"
 )
 
@@ -106,7 +107,7 @@ func (s *Sender) watch(ctx context.Context, progress func()) error {
 			all[key{a.Kind, a.Role}] = &watched{Alert: a}
 		}
 	}
-	for ; ctx.Err() == nil; observe.Rest(ctx, ruleInterval) {
+	for ; ctx.Err() == nil; sleep.For(ctx, ruleInterval) {
 		reading, now := s.Read(), time.Now().UTC()
 		for _, role := range reading.Roles {
 			for _, k := range []key{{ScaleOut, role.Name}, {ErrorRate, role.Name}} {

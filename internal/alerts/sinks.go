@@ -1,7 +1,6 @@
 package alerts
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +8,7 @@ import (
 	"net/url"
 
 	"github.com/usher-onboarding/usher/internal/guard"
+	"github.com/usher-onboarding/usher/internal/webhook"
 )
 
 // AsJSON returns a sink that hands each alert to send, with its JSON.
@@ -26,24 +26,8 @@ func Webhook(address string) (Sink, error) {
 	if u, err := url.Parse(address); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
 		return nil, errors.New("alerts.webhook_url must start with http:// or https://")
 	}
-	calls := guard.New("the alert webhook", guard.Limits{})
-	return AsJSON(func(ctx context.Context, _ Alert, body []byte) error {
-		return post(ctx, calls, address, body, "alerts.webhook_url")
-	}), nil
-}
-
-// post sends JSON. No error shows the address or the reply, either of which can hold a secret.
-func post(ctx context.Context, calls *guard.Guard, address string, body []byte, setting string) error {
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, address, bytes.NewReader(body))
-	if err != nil {
-		return fmt.Errorf("check %s", setting)
-	}
-	req.Header.Set("Content-Type", "application/json")
-	reply, err := calls.HTTP(req)
-	if err == nil && reply.Status >= http.StatusMultipleChoices {
-		return fmt.Errorf("the answer was %d: check %s", reply.Status, setting)
-	}
-	return err
+	post := webhook.Poster("the alert webhook", address, "alerts.webhook_url")
+	return AsJSON(func(ctx context.Context, _ Alert, body []byte) error { return post(ctx, body) }), nil
 }
 
 // Reach connects to the host of a sink's address, and posts nothing. No error shows the path, which is often secret.

@@ -98,7 +98,7 @@ func (x Exporter) gather(ctx context.Context, root domain.WorkflowID, signed pro
 			return nil, err
 		}
 	}
-	trail, err := x.Views.Trail(ctx, root, signed.Last)
+	trail, err := x.Views.Trail(ctx, root, signed.Last())
 	if err != nil {
 		return nil, err
 	}
@@ -116,7 +116,7 @@ func (x Exporter) gather(ctx context.Context, root domain.WorkflowID, signed pro
 		if err != nil {
 			return nil, fmt.Errorf("read %s: %w", streams[0], err)
 		}
-		for i := 0; i < len(records) && records[i].Position <= signed.Last; i++ {
+		for i := 0; i < len(records) && records[i].Position <= signed.Last(); i++ {
 			event, err := records[i].Event()
 			if err != nil {
 				return nil, err

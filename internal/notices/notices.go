@@ -3,17 +3,16 @@
 package notices
 
 import (
-	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
-	"fmt"
 	"log/slog"
-	"net/http"
 	"time"
 
 	"github.com/usher-onboarding/usher/eventstore"
-	"github.com/usher-onboarding/usher/internal/guard"
+	"github.com/usher-onboarding/usher/internal/observe"
 	"github.com/usher-onboarding/usher/internal/sqldb"
+	"github.com/usher-onboarding/usher/internal/webhook"
 )
 
 const pageSize = 1000
@@ -23,7 +22,7 @@ type Sender struct {
 	// Name names the checkpoint.
 	Name string
 	Send func(context.Context, Notice) error
-	// Every is the time between two looks at the log, and so the least between two notices.
+	// Every is how long cases gather for one notice.
 	Every     time.Duration
 	PublicURL string
 	Store     eventstore.Store
@@ -34,108 +33,76 @@ type Sender struct {
 // Begin puts a new destination's checkpoint at the log's end, so that it is not sent all of history. It does the same
 // for one that lies beyond the end, as after a restore.
 func (s Sender) Begin(ctx context.Context) error {
-	// The checkpoint is read first, so that another replica's progress cannot put it beyond this head.
-	saved, err := sqldb.Read(ctx, s.DB, sqldb.One[eventstore.Position], "SELECT position FROM checkpoints WHERE reader = $1", s.Name)
-	if err != nil {
-		return err
-	}
 	head, err := s.Store.Head(ctx)
-	switch {
-	case err == nil && len(saved) == 0:
-		_, err = s.DB.Writer.ExecContext(ctx, "INSERT INTO checkpoints VALUES ($1, $2) ON CONFLICT DO NOTHING", s.Name, head)
-	case err == nil && saved[0] > head:
-		err = s.save(ctx, head)
+	checkpoint := observe.Checkpoint{DB: s.DB, Reader: s.Name}
+	if err == nil {
+		err = checkpoint.Begin(ctx, head)
 	}
-	return err
-}
-
-func (s Sender) save(ctx context.Context, at eventstore.Position) error {
-	_, err := s.DB.Writer.ExecContext(ctx, "UPDATE checkpoints SET position = $1 WHERE reader = $2", at, s.Name)
+	if err == nil {
+		_, err = checkpoint.Resume(ctx, s.Store)
+	}
 	return err
 }
 
 // Run sends notices until the context ends.
 func (s Sender) Run(ctx context.Context) {
-	r := reading{Sender: s, pending: digest{}}
-	for {
-		select {
-		case <-time.After(s.Every):
-		case <-ctx.Done():
-			return
+	observe.Persist(ctx, s.Log, "the log cannot be followed for notices", func(progress func()) error {
+		checkpoint := observe.Checkpoint{DB: s.DB, Reader: s.Name}
+		saved, err := checkpoint.Resume(ctx, s.Store)
+		for read, pending := saved, (digest{}); err == nil; {
+			if read, err = s.gather(ctx, read, pending); err != nil || read == saved {
+				continue
+			}
+			if progress(); s.tell(ctx, pending) {
+				clear(pending)
+				saved, err = read, checkpoint.Move(ctx, read)
+			}
 		}
-		if err := r.turn(ctx); err != nil && ctx.Err() == nil {
-			s.Log.Error("staff cannot be told of new cases, and it will be tried again", "error", err)
-		}
-	}
-}
-
-// reading holds the cases between the saved checkpoint and the position read.
-type reading struct {
-	Sender
-	resumed     bool
-	saved, read eventstore.Position
-	pending     digest
-}
-
-func (r *reading) turn(ctx context.Context) error {
-	if err := r.resume(ctx); err != nil {
 		return err
-	}
-	for full := true; full; {
-		records, err := r.Store.ReadAll(ctx, r.read, pageSize)
-		if err != nil {
-			return err
-		}
-		for i := range records {
-			r.pending.add(&records[i])
-			r.read = records[i].Position
-		}
-		full = len(records) == pageSize
-	}
-	if len(r.pending) > 0 {
-		if err := r.Send(ctx, r.pending.notice(r.PublicURL)); err != nil {
-			return err
-		}
-		r.pending = digest{}
-	}
-	if r.read == r.saved {
-		return nil
-	}
-	err := r.save(ctx, r.read)
-	if err == nil {
-		r.saved = r.read
-	}
-	return err
+	})
 }
 
-func (r *reading) resume(ctx context.Context) error {
-	if r.resumed {
+// gather follows the log for the time between two notices, and then reads to its end, which it returns.
+func (s Sender) gather(ctx context.Context, after eventstore.Position, pending digest) (eventstore.Position, error) {
+	take := func(records []eventstore.Record) error {
+		for i := range records {
+			pending.add(&records[i])
+			after = records[i].Position
+		}
 		return nil
 	}
-	err := r.DB.Reader.QueryRowContext(ctx, "SELECT position FROM checkpoints WHERE reader = $1", r.Name).Scan(&r.saved)
-	r.read, r.resumed = r.saved, err == nil
-	return err
+	window, cancel := context.WithTimeout(ctx, s.Every)
+	defer cancel()
+	if err := s.Store.Follow(window, after, take); window.Err() == nil {
+		return after, err
+	}
+	for {
+		records, err := s.Store.ReadAll(ctx, after, pageSize)
+		if _ = take(records); err != nil || len(records) < pageSize {
+			return after, cmp.Or(err, ctx.Err())
+		}
+	}
+}
+
+// tell reports whether no case is left untold.
+func (s Sender) tell(ctx context.Context, pending digest) bool {
+	if len(pending) == 0 {
+		return true
+	}
+	err := s.Send(ctx, pending.notice(s.PublicURL))
+	if err != nil && ctx.Err() == nil {
+		s.Log.Error("staff cannot be told of new cases, and it will be tried again", "error", err)
+	}
+	return err == nil
 }
 
 // Webhook returns a Send that posts the one member that Slack, Mattermost and Google Chat all take.
 func Webhook(address string) func(context.Context, Notice) error {
-	calls := guard.New("notify", guard.Limits{})
+	post := webhook.Poster("notify", address, "notify.webhook_url")
 	return func(ctx context.Context, n Notice) error {
-		body, err := json.Marshal(struct {
+		body, _ := json.Marshal(struct { // text always encodes
 			Text string `json:"text"`
 		}{n.Text})
-		if err != nil {
-			return err
-		}
-		req, err := http.NewRequestWithContext(ctx, http.MethodPost, address, bytes.NewReader(body))
-		if err != nil {
-			return err
-		}
-		req.Header.Set("Content-Type", "application/json")
-		reply, err := calls.HTTP(req)
-		if err == nil && reply.Status >= http.StatusMultipleChoices {
-			return fmt.Errorf("the webhook answered %d: check notify.webhook_url", reply.Status)
-		}
-		return err
+		return post(ctx, body)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"golang.org/x/mod/sumdb/note"
+	"golang.org/x/mod/sumdb/tlog"
 
 	"github.com/usher-onboarding/usher/domain"
 	"github.com/usher-onboarding/usher/eventstore"
@@ -67,11 +68,13 @@ func (n Notary) signer(ctx context.Context) (signer, error) {
 type Signed struct {
 	Checkpoint
 	Key Key
-	// Last is the position of the last record that it covers.
-	Last eventstore.Position
 
+	tree   tree
 	signer signer
 }
+
+// Last returns the position of the last record that the checkpoint covers.
+func (s Signed) Last() eventstore.Position { return s.tree.last }
 
 // Attest signs any other statement with the checkpoint's key. Its first line must not be the key's name.
 func (s Signed) Attest(text string) ([]byte, error) {
@@ -80,19 +83,19 @@ func (s Signed) Attest(text string) ([]byte, error) {
 
 // Sign returns a checkpoint that covers all that the log held at the call, and makes one only if the last does not.
 // Its cost follows the number of new records.
-func (n Notary) Sign(ctx context.Context) (Signed, error) { return n.sign(ctx, false) }
+func (n Notary) Sign(ctx context.Context) (Signed, error) { return n.sign(ctx, false, nil) }
 
 // StartOver is Sign, except that it signs a log that is inconsistent with its last checkpoint, and says so in the new one.
-func (n Notary) StartOver(ctx context.Context) (Signed, error) { return n.sign(ctx, true) }
+func (n Notary) StartOver(ctx context.Context) (Signed, error) { return n.sign(ctx, true, nil) }
 
-func (n Notary) sign(ctx context.Context, startOver bool) (Signed, error) {
+func (n Notary) sign(ctx context.Context, startOver bool, ahead *followed) (Signed, error) {
 	s, err := n.signer(ctx)
 	for err == nil {
 		var (
 			next  Signed
 			fresh bool
 		)
-		if next, fresh, err = n.next(ctx, s, startOver); err != nil || !fresh {
+		if next, fresh, err = n.next(ctx, s, startOver, ahead); err != nil || !fresh {
 			return next, err
 		}
 		if next.Note, err = next.Attest(next.text(s.Name())); err != nil {
@@ -106,7 +109,7 @@ func (n Notary) sign(ctx context.Context, startOver bool) (Signed, error) {
 }
 
 // next returns the checkpoint for the log as it is, and whether that has yet to be signed.
-func (n Notary) next(ctx context.Context, s signer, startOver bool) (next Signed, fresh bool, err error) {
+func (n Notary) next(ctx context.Context, s signer, startOver bool, ahead *followed) (next Signed, fresh bool, err error) {
 	stored, err := lastRow(ctx, n.DB)
 	if err != nil {
 		return next, false, err
@@ -122,14 +125,14 @@ func (n Notary) next(ctx context.Context, s signer, startOver bool) (next Signed
 	}
 	var t tree
 	if err == nil {
-		t, err = n.extend(ctx, last)
+		t, err = n.extend(ctx, last, ahead)
 	}
 	next = Signed{Checkpoint: Checkpoint{Number: stored.number + 1, Time: time.Now().UTC().Truncate(time.Second)}, Key: s.Key, signer: s}
 	if startOver && errors.Is(err, ErrInconsistent) {
 		next.Replaces = replaces
-		t, err = n.extend(ctx, nothing)
+		t, err = n.extend(ctx, nothing, nil)
 	}
-	next.Size, next.Root, next.Last = t.size, t.root(), t.last
+	next.Size, next.Root, next.tree = t.size, t.root(), t
 	if fresh = stored.note == nil || next.Replaces != "" || t.size > last.Size; !fresh {
 		next.Checkpoint = last
 	}
@@ -137,14 +140,27 @@ func (n Notary) next(ctx context.Context, s signer, startOver bool) (next Signed
 }
 
 // extend returns the tree of the whole log, which has the checkpoint's tree as its beginning.
-func (n Notary) extend(ctx context.Context, last Checkpoint) (tree, error) {
-	// At least one signed record is read again, which shows that the log still goes on from where it was.
-	t, err := tiles{n.DB}.resume(ctx, max(last.Size-1, 0)>>tileHeight)
+func (n Notary) extend(ctx context.Context, last Checkpoint, ahead *followed) (tree, error) {
+	t, err := n.reread(ctx, last.Size, last.Root)
 	if err == nil {
-		t, err = n.grow(ctx, t, last, false)
+		t, err = n.grow(ctx, ahead.skip(ctx, n, last, t), last)
 	}
 	if errors.Is(err, errStale) || errors.Is(err, eventstore.ErrBadPosition) {
 		return n.retile(ctx, last)
+	}
+	return t, err
+}
+
+// reread returns the tree that has a size and a root. It reads the records of that tree's last tile, at least one, which
+// shows that the log still goes on from there.
+func (n Notary) reread(ctx context.Context, size int64, root tlog.Hash) (tree, error) {
+	t, err := tiles{n.DB}.resume(ctx, max(size-1, 0)>>tileHeight)
+	if err != nil {
+		return t, err
+	}
+	records, err := n.Log.ReadAll(ctx, t.last, int(size-t.size))
+	if t.addAll(records); err == nil && (t.size != size || t.root() != root) {
+		err = errStale
 	}
 	return t, err
 }
@@ -159,7 +175,7 @@ func (n Notary) retile(ctx context.Context, last Checkpoint) (t tree, err error)
 		return nil
 	})
 	if err == nil && t.size == last.Size && t.root() == last.Root {
-		if t, err = n.grow(ctx, tree{}, last, true); !errors.Is(err, errStale) {
+		if t, err = n.grow(ctx, tree{}, last); !errors.Is(err, errStale) {
 			return t, err
 		}
 	} else if err != nil {
@@ -168,13 +184,12 @@ func (n Notary) retile(ctx context.Context, last Checkpoint) (t tree, err error)
 	return t, ErrInconsistent
 }
 
-// grow adds the rest of the log to a tree, which must pass through the checkpoint. It stores the tiles from there on,
-// or all of them.
-func (n Notary) grow(ctx context.Context, t tree, through Checkpoint, all bool) (tree, error) {
+// grow adds the rest of the log to a tree, and stores its tiles. If it has yet to reach the checkpoint, it must pass through it.
+func (n Notary) grow(ctx context.Context, t tree, through Checkpoint) (tree, error) {
 	err := scan(ctx, n.Log, t.last, func(records []eventstore.Record) error {
 		var completed []*tile
 		for i := range records {
-			if done := t.add(&records[i]); done != nil && (all || t.size >= through.Size) {
+			if done := t.add(&records[i]); done != nil {
 				completed = append(completed, done)
 			}
 			if t.size == through.Size && t.root() != through.Root {

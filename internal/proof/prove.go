@@ -23,7 +23,7 @@ func (r *Included) In(c Checkpoint) bool {
 	return tlog.CheckRecord(r.Proof, c.Size, c.Root, r.Index, leaf(r.Hash)) == nil
 }
 
-// Prove returns the records at some positions up to s.Last, in the order of the log. It reads one tile of the log for each.
+// Prove returns the records at some positions up to s.Last(), in the order of the log. It reads one tile of the log for each.
 func (n Notary) Prove(ctx context.Context, s Signed, positions []eventstore.Position) ([]Included, error) {
 	positions = slices.Compact(slices.Sorted(slices.Values(positions)))
 	proved, err := n.prove(ctx, s.Checkpoint, positions)

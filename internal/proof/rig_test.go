@@ -15,6 +15,7 @@ import (
 	"github.com/usher-onboarding/usher/domain"
 	"github.com/usher-onboarding/usher/eventstore"
 	"github.com/usher-onboarding/usher/eventstore/sqlite"
+	"github.com/usher-onboarding/usher/internal/sleep"
 	"github.com/usher-onboarding/usher/internal/sqldb"
 )
 
@@ -39,6 +40,18 @@ func (l *editable) ReadAll(_ context.Context, after eventstore.Position, limit i
 	page := slices.Clone(l.records[i:min(i+limit, len(l.records))])
 	l.read += len(page)
 	return page, nil
+}
+
+func (l *editable) Follow(ctx context.Context, after eventstore.Position, handle func([]eventstore.Record) error) error {
+	for sleep.For(ctx, time.Millisecond) {
+		if records, _ := l.ReadAll(ctx, after, pageSize); len(records) > 0 {
+			if err := handle(records); err != nil {
+				return err
+			}
+			after = records[len(records)-1].Position
+		}
+	}
+	return ctx.Err()
 }
 
 func (l *editable) ReadStream(_ context.Context, stream domain.Stream, after int64) (records []eventstore.Record, _ error) {

@@ -48,6 +48,16 @@ func (t *tree) add(r *eventstore.Record) (completed *tile) {
 	return completed
 }
 
+// addAll returns the tiles that the records complete.
+func (t *tree) addAll(records []eventstore.Record) (completed []*tile) {
+	for i := range records {
+		if done := t.add(&records[i]); done != nil {
+			completed = append(completed, done)
+		}
+	}
+	return completed
+}
+
 func (t *tree) root() tlog.Hash {
 	if t.size == 0 {
 		return sha256.Sum256(nil)

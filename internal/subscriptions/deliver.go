@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/usher-onboarding/usher/domain"
+	"github.com/usher-onboarding/usher/internal/sleep"
 	"github.com/usher-onboarding/usher/internal/sqldb"
 	"github.com/usher-onboarding/usher/internal/subscriptions/wire"
 	"github.com/usher-onboarding/usher/projections"
@@ -84,9 +85,7 @@ func (s *Service) start(ctx context.Context, id string) (stop func()) {
 				return
 			}
 			s.cfg.Log.Warn("a subscription cannot read the log, and will try again", "subscription", id, "error", err)
-			select {
-			case <-time.After(min(time.Duration(failures)*time.Second, 30*time.Second)):
-			case <-ctx.Done():
+			if !sleep.For(ctx, min(time.Duration(failures)*time.Second, 30*time.Second)) {
 				return
 			}
 		}

@@ -14,6 +14,7 @@ import (
 	"github.com/usher-onboarding/usher/domain"
 	"github.com/usher-onboarding/usher/eventstore"
 	"github.com/usher-onboarding/usher/internal/observe"
+	"github.com/usher-onboarding/usher/internal/sleep"
 	"github.com/usher-onboarding/usher/internal/sqldb"
 	"github.com/usher-onboarding/usher/internal/traceid"
 )
@@ -74,7 +75,7 @@ func (t *Tracer) Follow(ctx context.Context, journal *eventstore.Journal, db *sq
 				return err
 			}
 			if progress(); len(records) < maxSpans/2 {
-				observe.Rest(ctx, flushEvery)
+				sleep.For(ctx, flushEvery)
 			}
 			return nil
 		})

@@ -23,19 +23,24 @@ type Keeper struct {
 	Log    *slog.Logger
 
 	led, refused bool
+	// ahead holds what has been committed since the last signing.
+	ahead *followed
 }
 
 // Run signs at once, and then after every interval in which the log has grown, until the context ends.
 func (k *Keeper) Run(ctx context.Context) {
 	for k.led = true; ctx.Err() == nil; {
+		signed, ok := k.sign(ctx)
 		wait := k.Interval
-		if k.sign(ctx); k.refused {
+		if k.refused {
 			wait = max(wait, refusalPause)
 		}
-		select {
-		case <-time.After(wait):
-		case <-ctx.Done():
+		interval, cancel := context.WithTimeout(ctx, wait)
+		if ok {
+			k.ahead = k.Notary.follow(interval, signed)
 		}
+		<-interval.Done()
+		cancel()
 	}
 }
 
@@ -50,8 +55,8 @@ func (k *Keeper) Close() error {
 	return nil
 }
 
-func (k *Keeper) sign(ctx context.Context) {
-	signed, err := k.Notary.Sign(ctx)
+func (k *Keeper) sign(ctx context.Context) (signed Signed, ok bool) {
+	signed, err := k.Notary.sign(ctx, false, k.ahead)
 	k.refused = errors.Is(err, ErrInconsistent)
 	if err != nil && !errors.Is(ctx.Err(), context.Canceled) {
 		k.Log.Error("the log cannot be signed", "error", err)
@@ -60,4 +65,5 @@ func (k *Keeper) sign(ctx context.Context) {
 			k.Log.Error("a checkpoint cannot be copied to audit.checkpoint_folder", "error", err)
 		}
 	}
+	return signed, err == nil
 }

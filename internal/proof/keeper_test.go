@@ -1,0 +1,100 @@
+package proof
+
+import (
+	"bytes"
+	"context"
+	"log/slog"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestTheKeeperSignsAsTheLogGrowsAndAtTheEnd(t *testing.T) {
+	r := newRig(t)
+	var logged bytes.Buffer
+	k := &Keeper{Notary: r.Notary, Interval: time.Millisecond, Folder: t.TempDir(), Log: slog.New(slog.NewTextHandler(&logged, nil))}
+	ctx, stop := context.WithCancel(t.Context())
+	var running sync.WaitGroup
+	running.Go(func() { k.Run(ctx) })
+	for size := range int64(3) {
+		r.append("agent-one", "agent.moved", "{}")
+		require.Eventually(t, func() bool {
+			v, _ := r.Verify(ctx, Verification{})
+			return v.Signed == size+1
+		}, time.Minute, time.Millisecond)
+	}
+	stop()
+	running.Wait()
+	r.fill(10)
+	require.NoError(t, k.Close())
+	copies, err := ReadCopies(k.Folder)
+	require.NoError(t, err)
+	v, err := r.Verify(t.Context(), Verification{Copies: copies})
+	require.NoError(t, err)
+	assert.EqualValues(t, 10, v.Signed)
+	assert.GreaterOrEqual(t, v.Copies, 3)
+	assert.Empty(t, logged.String())
+
+	r.log.records = r.log.records[:5]
+	require.NoError(t, k.Close())
+	assert.Regexp(t, "level=ERROR .*does not match its last checkpoint", logged.String())
+}
+
+// rewrite cuts the log, and lets it grow again with other records.
+func (r *rig) rewrite(from, size int) {
+	r.fill(size)
+	r.log.mu.Lock()
+	defer r.log.mu.Unlock()
+	r.log.records = r.log.records[:size]
+		for i := from; i < size; i++ {
+		r.log.records[i].Actor = "another"
+	}
+
+	r.log.rechain()
+}
+
+// The keeper has signed 600 records, and has followed the log to 2,000, when something happens.
+func TestFollowingSparesReadsAndSignsNoOtherLog(t *testing.T) {
+	for name, c := range map[string]struct {
+		happens  func(*rig)
+		mostRead int
+		refused  bool
+	}{
+		"nothing":                 {func(*rig) {}, 2 * tileSize, false},
+		"another process signs":   {func(r *rig) { r.signAt(2100) }, tileSize, false},
+		"the tiles are lost":      {func(r *rig) { r.exec("DELETE FROM tiles") }, 4000, false},
+		"unsigned records go":     {func(r *rig) { r.rewrite(1500, 1800) }, 2000, false},
+		"and others replace them": {func(r *rig) { r.rewrite(1990, 3000) }, 3000, false},
+		"signed records go":       {func(r *rig) { r.rewrite(590, 3000) }, 0, true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				r := newRig(t)
+				r.fill(600)
+				k := &Keeper{Notary: r.Notary, Interval: time.Hour, Log: slog.New(slog.DiscardHandler)}
+				ctx, stop := context.WithCancel(t.Context())
+				go k.Run(ctx)
+				synctest.Wait()
+				r.fill(2000)
+				time.Sleep(time.Second)
+				c.happens(r)
+				time.Sleep(time.Second)
+				stop()
+				synctest.Wait()
+
+				r.log.read = 0
+				signed, _ := k.sign(t.Context())
+				if require.Equal(t, c.refused, k.refused); !c.refused {
+					assert.LessOrEqual(t, r.log.read, c.mostRead)
+					assert.Equal(t, r.libraryRoot(), signed.Root)
+					r.proveSome(signed)
+					assert.Empty(t, r.verdict().List)
+				}
+			})
+		})
+	}
+}
