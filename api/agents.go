@@ -12,9 +12,12 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/usher-onboarding/usher/api/internal/problem"
+	"github.com/usher-onboarding/usher/api/internal/request"
 	"github.com/usher-onboarding/usher/commands"
 	"github.com/usher-onboarding/usher/domain"
 	"github.com/usher-onboarding/usher/domain/message"
+	"github.com/usher-onboarding/usher/internal/access"
 	"github.com/usher-onboarding/usher/projections"
 )
 
@@ -23,14 +26,8 @@ type agentStatus struct {
 	Breakers []message.Breaker `json:"breakers"`
 }
 
-// InSession names one life of an agent.
-type InSession struct {
-	ByID
-	Incarnation int `query:"incarnation" minimum:"0" doc:"The one that registration returned. Without it, the latest."`
-}
-
 type nextRequest struct {
-	InSession
+	request.InSession
 	Wait int `query:"wait" minimum:"1" maximum:"60" default:"20" doc:"How many seconds to wait for an assignment."`
 }
 
@@ -52,7 +49,7 @@ func (s *server) agentRoutes() {
 		Method: http.MethodPost, Path: "/v1/agents/{id}/next", OperationID: "next-assignment",
 		Summary: "Wait for an assignment",
 		Responses: map[string]*huma.Response{
-			"200": rawResponse("An assignment: see /v1/schemas/assignment.json", "application/json", huma.Schema{Type: huma.TypeObject}),
+			"200": {Description: "An assignment: see /v1/schemas/assignment.json", Content: map[string]*huma.MediaType{"application/json": {Schema: &huma.Schema{Type: huma.TypeObject}}}},
 			"204": {Description: "None came in time"},
 		},
 	}, s.nextAssignment)
@@ -68,8 +65,8 @@ func (s *server) agentRoutes() {
 	}, s.drainAgent)
 }
 
-func (s *server) listAgents(ctx context.Context, in *Paged) (*reply[projections.Page[agentStatus]], error) {
-	registered, err := s.Registry.Agents(ctx, in.paging())
+func (s *server) listAgents(ctx context.Context, in *request.Paged) (*reply[projections.Page[agentStatus]], error) {
+	registered, err := s.Registry.Agents(ctx, in.Paging())
 	page := projections.Page[agentStatus]{Items: []agentStatus{}, Next: registered.Next}
 	for _, agent := range registered.Items {
 		health := s.Commands.AgentHealth(ctx, agent.ID)
@@ -79,8 +76,8 @@ func (s *server) listAgents(ctx context.Context, in *Paged) (*reply[projections.
 	return answer(page, err)
 }
 
-func (s *server) registerAgent(ctx context.Context, in *struct{ Raw }) (*reply[message.Session], error) {
-	profile, err := decode[message.Profile](&in.Raw)
+func (s *server) registerAgent(ctx context.Context, in *struct{ request.Raw }) (*reply[message.Session], error) {
+	profile, err := request.Decode[message.Profile](&in.Raw)
 	if err != nil {
 		return nil, err
 	}
@@ -88,7 +85,7 @@ func (s *server) registerAgent(ctx context.Context, in *struct{ Raw }) (*reply[m
 		return nil, err
 	}
 	if !isHealthURL(profile.HealthURL) {
-		return nil, problem(http.StatusUnprocessableEntity, "health_url", "give the address at which the server can reach this agent, like http://HOST:PORT/health")
+		return nil, problem.New(http.StatusUnprocessableEntity, "health_url", "give the address at which the server can reach this agent, like http://HOST:PORT/health")
 	}
 	return answer(s.Commands.RegisterAgent(ctx, profile))
 }
@@ -108,31 +105,31 @@ func isHealthURL(text string) bool {
 
 // mayActAs lets an agent's token act for its own role, and an admin's for any.
 func mayActAs(ctx context.Context, role string) error {
-	if own := callerOf(ctx).AgentRole; own != "" && own != role {
-		return problem(http.StatusForbidden, "role", fmt.Sprintf("this token is for agents of role %s", own))
+	if own := access.Of(ctx).AgentRole; own != "" && own != role {
+		return problem.New(http.StatusForbidden, "role", fmt.Sprintf("this token is for agents of role %s", own))
 	}
 	return nil
 }
 
 // ownAgent returns the agent in the path, if the caller may act for it.
-func (s *server) ownAgent(ctx context.Context, in ByID) (domain.Agent, error) {
+func (s *server) ownAgent(ctx context.Context, in request.ByID) (domain.Agent, error) {
 	agent, err := s.Commands.Agent(ctx, domain.AgentID(in.ID))
 	if err != nil {
 		return agent, err
 	}
 	if agent.HealthURL == "" {
-		return agent, problem(http.StatusForbidden, "id", "this agent runs inside the server")
+		return agent, problem.New(http.StatusForbidden, "id", "this agent runs inside the server")
 	}
 	return agent, mayActAs(ctx, agent.Role)
 }
 
-func (s *server) session(ctx context.Context, in InSession) (message.Session, error) {
+func (s *server) session(ctx context.Context, in request.InSession) (message.Session, error) {
 	agent, err := s.ownAgent(ctx, in.ByID)
 	agent.Incarnation = cmp.Or(in.Incarnation, agent.Incarnation)
 	return agent.Session(), err
 }
 
-func (s *server) agentListening(ctx context.Context, in *InSession) (*struct{}, error) {
+func (s *server) agentListening(ctx context.Context, in *request.InSession) (*struct{}, error) {
 	session, err := s.session(ctx, *in)
 	if err != nil {
 		return nil, err
@@ -165,7 +162,7 @@ func (s *server) renewLease(ctx context.Context, in *command) (*reply[message.Le
 	if err != nil {
 		return nil, err
 	}
-	body, err := decode[renewBody](&in.Raw)
+	body, err := request.Decode[renewBody](&in.Raw)
 	if err != nil {
 		return nil, err
 	}
@@ -178,14 +175,14 @@ func (s *server) report(ctx context.Context, in *command) (*struct{}, error) {
 	if err != nil {
 		return nil, err
 	}
-	body, err := in.read(message.MaxBytes)
+	body, err := in.Read(message.MaxBytes)
 	if err != nil {
 		return nil, err
 	}
 	return nil, s.Commands.ReportTask(ctx, agent.ID, body)
 }
 
-func (s *server) drainAgent(ctx context.Context, in *InSession) (*struct{}, error) {
+func (s *server) drainAgent(ctx context.Context, in *request.InSession) (*struct{}, error) {
 	session, err := s.session(ctx, *in)
 	if err != nil {
 		return nil, err

@@ -7,15 +7,18 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/usher-onboarding/usher/api/internal/problem"
+	"github.com/usher-onboarding/usher/api/internal/request"
 	"github.com/usher-onboarding/usher/commands"
 	"github.com/usher-onboarding/usher/domain"
 	"github.com/usher-onboarding/usher/domain/onboarding"
 	"github.com/usher-onboarding/usher/domain/strictjson"
+	"github.com/usher-onboarding/usher/internal/access"
 )
 
 type correctionRequest struct {
-	ByID
-	Raw
+	request.ByID
+	request.Raw
 	Reason string `query:"reason" maxLength:"2000" doc:"In place of reason in the body."`
 }
 
@@ -26,8 +29,8 @@ type correctionBody struct {
 }
 
 type attachRequest struct {
-	ByID
-	Uploaded
+	request.ByID
+	request.Uploaded
 }
 
 type kickoffBody struct {
@@ -53,17 +56,17 @@ func (s *server) amendmentRoutes() {
 }
 
 func (s *server) correct(ctx context.Context, in *correctionRequest) (*reply[amended], error) {
-	body, err := in.read(onboarding.MaxBytes)
+	body, err := in.Read(onboarding.MaxBytes)
 	if err != nil {
 		return nil, err
 	}
 	members, fault := strictjson.Decode[map[string]json.RawMessage](body, onboarding.MaxDepth+1)
 	if fault != nil {
-		return nil, problem(http.StatusUnprocessableEntity, fault.Field, fault.Message)
+		return nil, problem.New(http.StatusUnprocessableEntity, fault.Field, fault.Message)
 	}
-	cmd := commands.CorrectOnboarding{Onboarding: domain.WorkflowID(in.ID), By: callerOf(ctx).Name}
+	cmd := commands.CorrectOnboarding{Onboarding: domain.WorkflowID(in.ID), By: access.Of(ctx).Name}
 	if reason, given := members["reason"]; given && json.Unmarshal(reason, &cmd.Reason) != nil {
-		return nil, problem(http.StatusUnprocessableEntity, "reason", "must be text")
+		return nil, problem.New(http.StatusUnprocessableEntity, "reason", "must be text")
 	}
 	delete(members, "reason")
 	cmd.Reason, cmd.Patch = cmp.Or(cmd.Reason, in.Reason), must(json.Marshal(members))
@@ -76,28 +79,28 @@ func (s *server) correct(ctx context.Context, in *correctionRequest) (*reply[ame
 }
 
 func (s *server) attach(ctx context.Context, in *attachRequest) (*reply[amended], error) {
-	release, err := s.makeRoom(ctx, &in.Raw)
+	release, err := in.MakeRoom(ctx, s.room)
 	if err != nil {
 		return nil, err
 	}
 	defer release()
-	files, err := in.files()
+	files, err := in.Files()
 	if err != nil {
 		return nil, err
 	}
-	return amendedReply(s.Commands.AddToOnboarding(ctx, commands.AddToOnboarding{Onboarding: domain.WorkflowID(in.ID), Documents: files, By: callerOf(ctx).Name}))
+	return amendedReply(s.Commands.AddToOnboarding(ctx, commands.AddToOnboarding{Onboarding: domain.WorkflowID(in.ID), Documents: files, By: access.Of(ctx).Name}))
 }
 
 func (s *server) requestKickoff(ctx context.Context, in *command) (*reply[amended], error) {
-	body, err := decode[kickoffBody](&in.Raw)
+	body, err := request.Decode[kickoffBody](&in.Raw)
 	switch {
 	case err != nil:
 		return nil, err
 	case !body.At.IsZero() && (body.Cancel || !body.NotBefore.IsZero() || body.At.Before(time.Now())):
-		return nil, problem(http.StatusUnprocessableEntity, "at", "give a time in the future, without cancel or not_before")
+		return nil, problem.New(http.StatusUnprocessableEntity, "at", "give a time in the future, without cancel or not_before")
 	}
 	return amendedReply(s.Commands.RequestKickoff(ctx, commands.RequestKickoff{
-		Onboarding: domain.WorkflowID(in.ID), By: callerOf(ctx).Name, Reason: body.Reason,
+		Onboarding: domain.WorkflowID(in.ID), By: access.Of(ctx).Name, Reason: body.Reason,
 		Request: onboarding.KickoffRequest{Cancel: body.Cancel, At: body.At, NotBefore: body.NotBefore},
 	}))
 }

@@ -9,15 +9,28 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/usher-onboarding/usher/api/internal/flat"
+	"github.com/usher-onboarding/usher/api/internal/problem"
+	"github.com/usher-onboarding/usher/api/internal/request"
 	"github.com/usher-onboarding/usher/commands"
+	"github.com/usher-onboarding/usher/domain"
 	"github.com/usher-onboarding/usher/domain/onboarding"
+	"github.com/usher-onboarding/usher/internal/access"
 )
 
 type startRequest struct {
-	Raw
+	request.Raw
 	IdempotencyKey string `header:"Idempotency-Key" maxLength:"255" doc:"The same key gives the same id, for good."`
 	RecordOnly     bool   `query:"record_only" doc:"Take an existing client into the records, with no onboarding."`
 	Untrusted      bool   `query:"untrusted" doc:"Anyone could have sent it, as through a public form: it has no priority, and a person decides."`
+}
+
+type started struct {
+	ID domain.WorkflowID `json:"id"`
+}
+
+type startReply struct {
+	Location string `header:"Location"`
+	Body     started
 }
 
 func (s *server) applicationRoutes() {
@@ -31,29 +44,29 @@ func (s *server) applicationRoutes() {
 }
 
 func (s *server) startOnboarding(ctx context.Context, in *startRequest) (*startReply, error) {
-	cmd := commands.StartOnboarding{RecordOnly: in.RecordOnly, Untrusted: in.Untrusted, IdempotencyKey: in.IdempotencyKey, By: callerOf(ctx).Name}
+	cmd := commands.StartOnboarding{RecordOnly: in.RecordOnly, Untrusted: in.Untrusted, IdempotencyKey: in.IdempotencyKey, By: access.Of(ctx).Name}
 	var problems []onboarding.Problem
-	if in.isMultipart() {
-		release, err := s.makeRoom(ctx, &in.Raw)
+	if in.IsMultipart() {
+		release, err := in.MakeRoom(ctx, s.room)
 		if err != nil {
 			return nil, err
 		}
 		defer release()
-		f, err := in.readForm("application")
+		f, err := in.ReadForm("application")
 		if err != nil {
 			return nil, err
 		}
-		cmd.Documents = f.files
-		cmd.Application, problems = formApplication(f.fields)
+		cmd.Documents = f.Files
+		cmd.Application, problems = formApplication(f.Fields)
 	} else {
-		body, err := in.read(onboarding.MaxBytes)
+		body, err := in.Read(onboarding.MaxBytes)
 		if err != nil {
 			return nil, err
 		}
-		cmd.Application, problems = bodyApplication(body, in.ctx.Header("Content-Type"))
+		cmd.Application, problems = bodyApplication(body, in.Header("Content-Type"))
 	}
 	if len(problems) > 0 {
-		return nil, fieldProblems(http.StatusUnprocessableEntity, problems...)
+		return nil, problem.OfFields(http.StatusUnprocessableEntity, problems...)
 	}
 	id, err := s.Commands.StartOnboarding(ctx, cmd)
 	return &startReply{Location: "/v1/onboardings/" + string(id), Body: started{ID: id}}, err

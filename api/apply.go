@@ -11,11 +11,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/danielgtaylor/huma/v2/adapters/humachi"
-
 	"github.com/usher-onboarding/usher/api/internal/flat"
 	"github.com/usher-onboarding/usher/api/internal/pages"
 	"github.com/usher-onboarding/usher/api/internal/quota"
+	"github.com/usher-onboarding/usher/api/internal/request"
 	"github.com/usher-onboarding/usher/commands"
 	"github.com/usher-onboarding/usher/domain/onboarding"
 )
@@ -40,7 +39,7 @@ func (s *server) applyRoutes() {
 
 func (s *server) apply(w http.ResponseWriter, r *http.Request, taken *quota.Quota) {
 	page := pages.NewApply(s.Portal.Name, rand.Text())
-	body, err := (&Raw{humachi.NewContext(nil, r, w)}).read(maxApplyBytes)
+	body, err := request.RawOf(w, r).Read(maxApplyBytes)
 	fields, fault := flat.Decode(body, r.Header.Get("Content-Type"))
 	if err != nil || fault != nil {
 		page.Failure = "This was too long, or did not arrive whole. Go back to shorten it, or fill the form in again."

@@ -12,6 +12,7 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"github.com/usher-onboarding/usher/api/internal/pages"
+	"github.com/usher-onboarding/usher/api/internal/problem"
 	"github.com/usher-onboarding/usher/domain"
 	"github.com/usher-onboarding/usher/internal/access"
 )
@@ -24,8 +25,6 @@ type Authenticator interface {
 	// Authenticate returns domain.ErrNotFound for a token that is unknown or revoked.
 	Authenticate(ctx context.Context, token string) (Caller, error)
 }
-
-func callerOf(ctx context.Context) Caller { return access.Of(ctx) }
 
 // credential looks up a request's token or session, and can do so again while the request lasts.
 type credential func(context.Context) (Caller, error)
@@ -83,13 +82,13 @@ func (s *server) authenticate(next http.Handler) http.Handler {
 		switch caller, err := shown(r.Context()); {
 		case errors.Is(err, domain.ErrNotFound):
 			w.Header().Set("WWW-Authenticate", "Bearer")
-			writeProblem(w, problem(http.StatusUnauthorized, "Authorization", "send a valid token as Authorization: Bearer TOKEN"))
+			problem.New(http.StatusUnauthorized, "Authorization", "send a valid token as Authorization: Bearer TOKEN").Write(w)
 		case err != nil:
-			writeProblem(w, s.problemFor(r.Context(), err))
+			problem.For(r.Context(), s.Log, err).Write(w)
 		case pattern == "":
 			s.noRoute(w, r)
 		case !caller.May(permissionFor(r, route)):
-			writeProblem(w, problem(http.StatusForbidden, "Authorization", fmt.Sprintf("a token with the role %s does not open this route", caller.Role)))
+			problem.New(http.StatusForbidden, "Authorization", fmt.Sprintf("a token with the role %s does not open this route", caller.Role)).Write(w)
 		default:
 			next.ServeHTTP(w, admitted(r, caller, shown))
 		}
@@ -103,8 +102,8 @@ func (s *server) noRoute(w http.ResponseWriter, r *http.Request) {
 		}
 	}
 	if w.Header().Get("Allow") == "" {
-		writeProblem(w, problem(http.StatusNotFound, "", "there is no such route: /openapi.json lists them"))
+		problem.New(http.StatusNotFound, "", "there is no such route: /openapi.json lists them").Write(w)
 		return
 	}
-	writeProblem(w, problem(http.StatusMethodNotAllowed, "", "this route does not take that method"))
+	problem.New(http.StatusMethodNotAllowed, "", "this route does not take that method").Write(w)
 }

@@ -8,7 +8,7 @@ import (
 	imported "github.com/usher-onboarding/usher/internal/importer/upload"
 )
 
-// Console is what the console needs beside the rest of Config. Without Rules, there is no console.
+// Console is what the console needs beside the rest of Config.
 type Console struct {
 	// Rules are those with which an onboarding starts.
 	Rules *domain.Rules
@@ -17,15 +17,12 @@ type Console struct {
 }
 
 func (s *server) consoleRoutes() {
-	if s.Console.Rules == nil {
-		return
-	}
-	pages := console.New(console.Config{
+	handler := console.New(console.Config{
 		Commands: s.Commands, Views: s.Views, Senders: Senders(s.Views), Agents: s.Registry.Agents, Evidence: s.Evidence,
 		Rules: s.Console.Rules, ReadFile: s.Console.ReadFile, Room: s.room, Sandbox: s.Sandbox != nil,
 		SingleSignOn: s.SignIn.OIDC != nil, Reviewers: s.SignIn.Reviewers, PublicURL: s.SignIn.PublicURL, Log: s.Log,
 	})
-	s.router.Handle(console.Root, pages)
-	s.router.Handle(console.Root+"/*", pages)
+	s.router.Handle(console.Root, handler)
+	s.router.Handle(console.Root+"/*", handler)
 	s.router.Method(http.MethodGet, "/", http.RedirectHandler(console.Root, http.StatusSeeOther))
 }

@@ -8,13 +8,16 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/usher-onboarding/usher/api/internal/problem"
+	"github.com/usher-onboarding/usher/api/internal/request"
 	"github.com/usher-onboarding/usher/commands"
 	"github.com/usher-onboarding/usher/domain"
+	"github.com/usher-onboarding/usher/internal/access"
 	"github.com/usher-onboarding/usher/projections"
 )
 
 type listDesk struct {
-	Paged
+	request.Paged
 	Show   string `query:"show" enum:"mine,unclaimed,waiting_for_client"`
 	Reason string `query:"reason" maxLength:"64"`
 }
@@ -40,21 +43,21 @@ type cancellationsBody struct {
 }
 
 type bulkResult struct {
-	ID      string   `json:"id"`
-	Outcome string   `json:"outcome" enum:"done,needs_second_approver,failed"`
-	Problem *Problem `json:"problem,omitempty" doc:"What the same command for this one alone would have been answered with."`
+	ID      string           `json:"id"`
+	Outcome string           `json:"outcome" enum:"done,needs_second_approver,failed"`
+	Problem *problem.Problem `json:"problem,omitempty" doc:"What the same command for this one alone would have been answered with."`
 }
 
 func (s *server) deskRoutes() {
 	route(s, get("/v1/desk", "list-desk", "List the open reviews by priority and deadline, with counts"),
 		func(ctx context.Context, in *listDesk) (*reply[projections.Desk], error) {
 			return answer(s.Views.Desk(ctx, s.Commands, projections.DeskFilter{
-				Viewer: callerOf(ctx).Name, Mine: in.Show == "mine", Unclaimed: in.Show == "unclaimed", Waiting: in.Show == "waiting_for_client", Reason: in.Reason,
-			}, in.paging()))
+				Viewer: access.Of(ctx).Name, Mine: in.Show == "mine", Unclaimed: in.Show == "unclaimed", Waiting: in.Show == "waiting_for_client", Reason: in.Reason,
+			}, in.Paging()))
 		})
 	route(s, get("/v1/reviewers", "list-reviewers", "List the people to whom a review can be assigned"),
 		func(ctx context.Context, _ *struct{}) (*reply[projections.Page[reviewer]], error) {
-			names, err := s.reviewers(ctx)
+			names, err := s.SignIn.Reviewers(ctx)
 			page := projections.Page[reviewer]{Items: []reviewer{}}
 			for _, name := range names {
 				page.Items = append(page.Items, reviewer{name})
@@ -62,66 +65,59 @@ func (s *server) deskRoutes() {
 			return answer(page, err)
 		})
 	route(s, huma.Operation{Method: http.MethodPost, Path: "/v1/reviews/{id}/claim", OperationID: "claim-review", Summary: "Take a review that nobody else holds"},
-		func(ctx context.Context, in *ByID) (*reply[projections.Review], error) {
-			c, err := s.Commands.ClaimReview(ctx, commands.ClaimReview{Review: domain.TaskID(in.ID), By: callerOf(ctx).Name})
+		func(ctx context.Context, in *request.ByID) (*reply[projections.Review], error) {
+			c, err := s.Commands.ClaimReview(ctx, commands.ClaimReview{Review: domain.TaskID(in.ID), By: access.Of(ctx).Name})
 			review, _ := projections.ReviewOf(c, domain.TaskID(in.ID))
 			return answer(review, err)
 		})
 	route(s, post[assignBody](s, "/v1/reviews/{id}/assign", "assign-review", "Give a review to a person, whoever holds it", http.StatusOK), s.assignReview)
 	route(s, huma.Operation{Method: http.MethodPost, Path: "/v1/reviews/{id}/release", OperationID: "release-review", Summary: "Leave a review to whoever takes it"},
-		func(ctx context.Context, in *ByID) (*reply[projections.Review], error) {
+		func(ctx context.Context, in *request.ByID) (*reply[projections.Review], error) {
 			return s.handOver(ctx, in.ID, "")
 		})
 	route(s, post[decisionsBody](s, "/v1/desk/decisions", "decide-reviews", "Give several reviews one decision", http.StatusOK), s.decideReviews)
 	route(s, post[cancellationsBody](s, "/v1/desk/cancellations", "cancel-onboardings", "Cancel several onboardings", http.StatusOK), s.cancelOnboardings)
 }
 
-func (s *server) reviewers(ctx context.Context) ([]string, error) {
-	if s.SignIn.Reviewers == nil {
-		return nil, nil
-	}
-	return s.SignIn.Reviewers(ctx)
-}
-
 func (s *server) assignReview(ctx context.Context, in *command) (*reply[projections.Review], error) {
-	body, err := decode[assignBody](&in.Raw)
+	body, err := request.Decode[assignBody](&in.Raw)
 	if err != nil {
 		return nil, err
 	}
-	names, err := s.reviewers(ctx)
+	names, err := s.SignIn.Reviewers(ctx)
 	if err != nil {
 		return nil, err
 	}
 	i := slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, strings.TrimSpace(body.To)) })
 	if i < 0 {
-		return nil, problem(http.StatusUnprocessableEntity, "to", "nobody of this name may decide reviews: /v1/reviewers lists those who may")
+		return nil, problem.New(http.StatusUnprocessableEntity, "to", "nobody of this name may decide reviews: /v1/reviewers lists those who may")
 	}
 	return s.handOver(ctx, in.ID, names[i])
 }
 
 func (s *server) handOver(ctx context.Context, id, to string) (*reply[projections.Review], error) {
-	c, err := s.Commands.AssignReview(ctx, commands.AssignReview{Review: domain.TaskID(id), To: to, By: callerOf(ctx).Name})
+	c, err := s.Commands.AssignReview(ctx, commands.AssignReview{Review: domain.TaskID(id), To: to, By: access.Of(ctx).Name})
 	review, _ := projections.ReviewOf(c, domain.TaskID(id))
 	return answer(review, err)
 }
 
-func (s *server) decideReviews(ctx context.Context, in *struct{ Raw }) (*reply[projections.Page[bulkResult]], error) {
-	body, err := decode[decisionsBody](&in.Raw)
+func (s *server) decideReviews(ctx context.Context, in *struct{ request.Raw }) (*reply[projections.Page[bulkResult]], error) {
+	body, err := request.Decode[decisionsBody](&in.Raw)
 	if err != nil {
 		return nil, err
 	}
 	results, err := s.Commands.DecideReviews(ctx, commands.DecideReviews{
-		Reviews: body.IDs, Decision: body.Decision, By: callerOf(ctx).Name, Reason: body.Reason, Question: body.Question,
+		Reviews: body.IDs, Decision: body.Decision, By: access.Of(ctx).Name, Reason: body.Reason, Question: body.Question,
 	})
 	return answer(s.bulkResults(ctx, results), err)
 }
 
-func (s *server) cancelOnboardings(ctx context.Context, in *struct{ Raw }) (*reply[projections.Page[bulkResult]], error) {
-	body, err := decode[cancellationsBody](&in.Raw)
+func (s *server) cancelOnboardings(ctx context.Context, in *struct{ request.Raw }) (*reply[projections.Page[bulkResult]], error) {
+	body, err := request.Decode[cancellationsBody](&in.Raw)
 	if err != nil {
 		return nil, err
 	}
-	results, err := s.Commands.CancelWorkflows(ctx, commands.CancelWorkflows{Workflows: body.IDs, By: callerOf(ctx).Name, Reason: body.Reason})
+	results, err := s.Commands.CancelWorkflows(ctx, commands.CancelWorkflows{Workflows: body.IDs, By: access.Of(ctx).Name, Reason: body.Reason})
 	return answer(s.bulkResults(ctx, results), err)
 }
 
@@ -129,7 +125,7 @@ func (s *server) bulkResults(ctx context.Context, results []commands.BulkResult)
 	for _, r := range results {
 		item := bulkResult{ID: r.ID, Outcome: "done"}
 		if r.Err != nil {
-			item.Outcome, item.Problem = "failed", s.problemFor(ctx, r.Err)
+			item.Outcome, item.Problem = "failed", problem.For(ctx, s.Log, r.Err)
 		} else if _, stillOpen := projections.ReviewOf(r.Case, domain.TaskID(r.ID)); stillOpen {
 			item.Outcome = "needs_second_approver"
 		}

@@ -6,8 +6,10 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/usher-onboarding/usher/api/internal/request"
 	"github.com/usher-onboarding/usher/commands"
 	"github.com/usher-onboarding/usher/domain"
+	"github.com/usher-onboarding/usher/internal/access"
 )
 
 type erasureReply struct {
@@ -29,7 +31,7 @@ func (s *server) erasureRoutes() {
 			return &erasureReply{Status: http.StatusOK, Body: e}, err
 		})
 		route(s, get(path+"erasure", "get-"+kind.name+"-erasure", "Read its legal hold, and how far its erasure has come"),
-			func(ctx context.Context, in *ByID) (*reply[commands.Erasure], error) {
+			func(ctx context.Context, in *request.ByID) (*reply[commands.Erasure], error) {
 				return answer(s.Commands.Erasure(ctx, domain.ClientID(in.ID)))
 			})
 		route(s, post[reasonBody](s, path+"hold", "hold-"+kind.name, "Place a legal hold, which blocks erasure", http.StatusOK),
@@ -44,9 +46,9 @@ func (s *server) erasureRoutes() {
 }
 
 func demand(ctx context.Context, in *command, do func(context.Context, commands.ClientCommand) (commands.Erasure, error)) (commands.Erasure, error) {
-	body, err := decode[reasonBody](&in.Raw)
+	body, err := request.Decode[reasonBody](&in.Raw)
 	if err != nil {
 		return commands.Erasure{}, err
 	}
-	return do(ctx, commands.ClientCommand{Client: domain.ClientID(in.ID), By: callerOf(ctx).Name, Reason: body.Reason})
+	return do(ctx, commands.ClientCommand{Client: domain.ClientID(in.ID), By: access.Of(ctx).Name, Reason: body.Reason})
 }

@@ -3,89 +3,45 @@ package api
 import (
 	"context"
 	"io"
-	"net/http"
 
 	"github.com/danielgtaylor/huma/v2"
-	"github.com/danielgtaylor/huma/v2/adapters/humachi"
 
+	"github.com/usher-onboarding/usher/api/internal/request"
 	"github.com/usher-onboarding/usher/domain"
 	"github.com/usher-onboarding/usher/internal/access"
 )
 
-// Evidence makes evidence files.
+// Evidence makes evidence files, and gives out the checkpoints that they are proved against.
 type Evidence interface {
 	// Export audits the export under the given name, and then writes an onboarding's evidence file, a ZIP archive.
 	// For an onboarding that does not exist it writes nothing, and returns domain.ErrNotFound.
 	Export(ctx context.Context, id domain.WorkflowID, by string, w io.Writer) error
-}
-
-// Checkpoints is an Evidence that also gives out the log's checkpoints.
-type Checkpoints interface {
 	// Checkpoint returns the last signed checkpoint, and the public key.
 	Checkpoint(ctx context.Context) (signed []byte, key string, err error)
 }
 
-const (
-	zipType  = "application/zip"
-	noteType = "text/plain; charset=utf-8"
-)
-
-type noteReply struct {
+type textReply struct {
 	Type string `header:"Content-Type"`
 	Body []byte
 }
 
 func (s *server) evidenceRoutes() {
-	if s.Evidence == nil {
-		return
-	}
-	export := get("/v1/onboardings/{id}/evidence", "export-evidence", "Download an onboarding's evidence file, which is audited")
-	export.Responses = map[string]*huma.Response{"200": rawResponse("The evidence file", zipType, binary)}
-	route(s, export, func(_ context.Context, in *ByID) (*huma.StreamResponse, error) {
-		return &huma.StreamResponse{Body: func(ctx huma.Context) {
-			_, w := humachi.Unwrap(ctx)
-			s.sendEvidence(ctx.Context(), w, domain.WorkflowID(in.ID))
-		}}, nil
-	})
-	checkpoints, signs := s.Evidence.(Checkpoints)
-	if !signs {
-		return
-	}
-	text := func(path, id, summary string, choose func(signed []byte, key string) []byte) {
-		op := get(path, id, summary)
-		op.Responses = map[string]*huma.Response{"200": rawResponse("Plain text", "text/plain", huma.Schema{Type: huma.TypeString})}
-		route(s, op, func(ctx context.Context, _ *struct{}) (*noteReply, error) {
-			signed, key, err := checkpoints.Checkpoint(ctx)
-			return &noteReply{noteType, choose(signed, key)}, err
+	const zipType, textType = "application/zip", "text/plain; charset=utf-8"
+	route(s, getRaw("/v1/onboardings/{id}/evidence", "export-evidence", "Download an onboarding's evidence file, which is audited", "The evidence file", zipType, binary),
+		func(_ context.Context, in *request.ByID) (*huma.StreamResponse, error) {
+			id := domain.WorkflowID(in.ID)
+			return s.streamed("evidence-"+string(id.Root())+".zip", zipType, func(ctx context.Context, w io.Writer) error {
+				return s.Evidence.Export(ctx, id, access.Of(ctx).Name, w)
+			}), nil
 		})
-	}
-	text("/v1/audit/checkpoint", "get-checkpoint", "Read the log's last signed checkpoint", func(signed []byte, _ string) []byte { return signed })
-	text("/v1/audit/key", "get-public-key", "Read the public key of checkpoints and evidence files", func(_ []byte, key string) []byte { return []byte(key + "\n") })
-}
-
-func (s *server) sendEvidence(ctx context.Context, w http.ResponseWriter, id domain.WorkflowID) {
-	body := &evidenceBody{w: w, id: id}
-	if err := s.Evidence.Export(ctx, id, access.Of(ctx).Name, body); err != nil {
-		p := s.problemFor(ctx, err)
-		if body.begun {
-			panic(http.ErrAbortHandler) // so that part of an archive is not taken for the whole
-		}
-		writeProblem(w, p)
-	}
-}
-
-// evidenceBody sends its headers with the first byte, so that a failure before then can still be a problem.
-type evidenceBody struct {
-	w     http.ResponseWriter
-	id    domain.WorkflowID
-	begun bool
-}
-
-func (b *evidenceBody) Write(p []byte) (int, error) {
-	if !b.begun {
-		b.begun = true
-		b.w.Header().Set("Content-Type", zipType)
-		b.w.Header().Set("Content-Disposition", download("evidence-"+string(b.id.Root())+".zip", zipType, nil).Disposition)
-	}
-	return b.w.Write(p)
+	route(s, getRaw("/v1/audit/checkpoint", "get-checkpoint", "Read the log's last signed checkpoint", "Plain text", "text/plain", text),
+		func(ctx context.Context, _ *struct{}) (*textReply, error) {
+			signed, _, err := s.Evidence.Checkpoint(ctx)
+			return &textReply{textType, signed}, err
+		})
+	route(s, getRaw("/v1/audit/key", "get-public-key", "Read the public key of checkpoints and evidence files", "Plain text", "text/plain", text),
+		func(ctx context.Context, _ *struct{}) (*textReply, error) {
+			_, key, err := s.Evidence.Checkpoint(ctx)
+			return &textReply{textType, []byte(key + "\n")}, err
+		})
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/usher-onboarding/usher/api/internal/problem"
 	"github.com/usher-onboarding/usher/domain"
 	"github.com/usher-onboarding/usher/internal/access"
 	"github.com/usher-onboarding/usher/projections"
@@ -42,7 +43,7 @@ func (s *server) feedRoutes() {
 
 func (s *server) readFeed(ctx context.Context, in *readFeed) (*huma.StreamResponse, error) {
 	if in.Personal && !access.Of(ctx).May(access.Read) {
-		return nil, problem(http.StatusForbidden, "personal", "this token may not read personal data: leave the parameter out")
+		return nil, problem.New(http.StatusForbidden, "personal", "this token may not read personal data: leave the parameter out")
 	}
 	if err := in.filter().Check(); err != nil {
 		return nil, err

@@ -9,6 +9,8 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/usher-onboarding/usher/api/internal/flat"
+	"github.com/usher-onboarding/usher/api/internal/problem"
+	"github.com/usher-onboarding/usher/api/internal/request"
 	"github.com/usher-onboarding/usher/api/webhook"
 	"github.com/usher-onboarding/usher/commands"
 	"github.com/usher-onboarding/usher/domain/document"
@@ -18,7 +20,7 @@ import (
 const hooksPath = "/v1/hooks/"
 
 type hookRequest struct {
-	Raw
+	request.Raw
 	Name  string `path:"name"`
 	Token string `query:"token" doc:"The webhook's secret, for a system that can only be given an address."`
 }
@@ -37,26 +39,26 @@ func (s *server) hookRoutes() {
 }
 
 func (s *server) receiveHook(ctx context.Context, in *hookRequest) (*reply[hookReply], error) {
-	denied := problem(http.StatusUnauthorized, "", "no webhook has this name with this secret or signature: see intake.webhooks in the settings")
+	denied := problem.New(http.StatusUnauthorized, "", "no webhook has this name with this secret or signature: see intake.webhooks in the settings")
 	source := s.Webhooks[in.Name]
-	if source == nil || !source.Signed() && !source.HasToken(in.Token, in.ctx.Header) {
+	if source == nil || !source.Signed() && !source.HasToken(in.Token, in.Header) {
 		return nil, denied
 	}
 	// A signed body is read before its sender is known, so it gets neither much memory nor a share of the uploads'.
 	limit := webhook.MaxBytes
-	if in.isMultipart() && !source.Signed() {
-		release, err := s.makeRoom(ctx, &in.Raw)
+	if in.IsMultipart() && !source.Signed() {
+		release, err := in.MakeRoom(ctx, s.room)
 		if err != nil {
 			return nil, err
 		}
 		defer release()
 		limit = document.MaxBytes
 	}
-	body, err := in.readFrom(in.ctx.BodyReader(), "body", limit)
+	body, err := in.ReadAny(limit)
 	if err != nil {
 		return nil, err
 	}
-	if source.Signed() && !source.HasSignature(body, in.ctx.Header, time.Now()) {
+	if source.Signed() && !source.HasSignature(body, in.Header, time.Now()) {
 		return nil, denied
 	}
 	records, files, err := in.records(source, body)
@@ -90,19 +92,19 @@ func (s *server) receiveHook(ctx context.Context, in *hookRequest) (*reply[hookR
 
 func (in *hookRequest) records(source *webhook.Source, body []byte) ([]webhook.Record, []commands.Upload, error) {
 	switch {
-	case in.isMultipart():
-		f, err := in.readParts(bytes.NewReader(body))
-		return []webhook.Record{source.FromForm(f.fields)}, f.files, err
+	case in.IsMultipart():
+		f, err := in.ReadParts(bytes.NewReader(body))
+		return []webhook.Record{source.FromForm(f.Fields)}, f.Files, err
 	case flat.IsEncoded(body):
-		fields, fault := flat.Decode(body, in.ctx.Header("Content-Type"))
+		fields, fault := flat.Decode(body, in.Header("Content-Type"))
 		if fault != nil {
-			return nil, nil, fieldProblems(http.StatusUnprocessableEntity, *fault)
+			return nil, nil, problem.OfFields(http.StatusUnprocessableEntity, *fault)
 		}
 		return []webhook.Record{source.FromForm(fields)}, nil, nil
 	}
-	records, err := source.FromJSON([]byte(flat.Text(body, in.ctx.Header("Content-Type"))))
+	records, err := source.FromJSON([]byte(flat.Text(body, in.Header("Content-Type"))))
 	if err != nil {
-		return nil, nil, problem(http.StatusUnprocessableEntity, "body", err.Error())
+		return nil, nil, problem.New(http.StatusUnprocessableEntity, "body", err.Error())
 	}
 	return records, nil, nil
 }

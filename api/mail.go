@@ -7,14 +7,18 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/usher-onboarding/usher/api/internal/download"
+	"github.com/usher-onboarding/usher/api/internal/problem"
+	"github.com/usher-onboarding/usher/api/internal/request"
 	"github.com/usher-onboarding/usher/commands"
 	"github.com/usher-onboarding/usher/domain"
+	"github.com/usher-onboarding/usher/internal/access"
 	"github.com/usher-onboarding/usher/internal/eml"
 	"github.com/usher-onboarding/usher/projections"
 )
 
 type mailRequest struct {
-	Raw
+	request.Raw
 	Trusted bool `query:"trusted" doc:"The caller vouches for the mail, so that it needs no review for being one."`
 }
 
@@ -40,46 +44,45 @@ func (s *server) mailRoutes() {
 	receive.RequestBody.Content["message/rfc822"] = &huma.MediaType{Schema: &binary}
 	route(s, receive, s.receiveMail)
 	route(s, get("/v1/inbox/{id}", "get-inbox-item", "Read a mail or a webhook's record that waits for a person"),
-		func(ctx context.Context, in *ByID) (*reply[commands.Inboxed], error) {
+		func(ctx context.Context, in *request.ByID) (*reply[commands.Inboxed], error) {
 			return answer(s.Commands.InboxItem(ctx, domain.WorkflowID(in.ID)))
 		})
-	original := get("/v1/inbox/{id}/file", "get-inbox-original", "Download it as it arrived, which is audited")
-	original.Responses = map[string]*huma.Response{"200": rawResponse("The file", anyBytes, binary)}
-	route(s, original, func(ctx context.Context, in *ByID) (*fileReply, error) {
-		file, err := s.Commands.InboxOriginal(ctx, domain.WorkflowID(in.ID), callerOf(ctx).Name)
-		return download(file.Name, anyBytes, file.Content), err
-	})
+	route(s, getFile("/v1/inbox/{id}/file", "get-inbox-original", "Download it as it arrived, which is audited"),
+		func(ctx context.Context, in *request.ByID) (*fileReply, error) {
+			file, err := s.Commands.InboxOriginal(ctx, domain.WorkflowID(in.ID), access.Of(ctx).Name)
+			return attachment(file.Name, download.AnyBytes, file.Content), err
+		})
 	route(s, post[placeBody](s, "/v1/inbox/{id}/place", "place-inbox-item", "Add it to an onboarding, or start one from it", http.StatusAccepted), s.placeItem)
 }
 
 func (s *server) receiveMail(ctx context.Context, in *mailRequest) (*reply[commands.Receipt], error) {
-	release, err := s.makeRoom(ctx, &in.Raw)
+	release, err := in.MakeRoom(ctx, s.room)
 	if err != nil {
 		return nil, err
 	}
 	defer release()
-	files, err := (&Uploaded{Raw: in.Raw}).files()
+	files, err := (&request.Uploaded{Raw: in.Raw}).Files()
 	if err != nil {
 		return nil, err
 	}
 	if len(files) > 1 {
-		return nil, problem(http.StatusUnprocessableEntity, "file", "send one mail in each request")
+		return nil, problem.New(http.StatusUnprocessableEntity, "file", "send one mail in each request")
 	}
 	raw := files[0].Content
 	if !eml.Is(raw) {
 		_, err := eml.Parse(raw)
-		return nil, problem(http.StatusUnprocessableEntity, "body", err.Error())
+		return nil, problem.New(http.StatusUnprocessableEntity, "body", err.Error())
 	}
-	receipt, err := s.Commands.ReceiveMail(ctx, commands.ReceiveMail{Raw: raw, Trusted: in.Trusted, Senders: Senders(s.Views), By: callerOf(ctx).Name})
+	receipt, err := s.Commands.ReceiveMail(ctx, commands.ReceiveMail{Raw: raw, Trusted: in.Trusted, Senders: Senders(s.Views), By: access.Of(ctx).Name})
 	return answer(receipt.Receipt, err)
 }
 
 func (s *server) placeItem(ctx context.Context, in *command) (*reply[commands.Receipt], error) {
-	body, err := decode[placeBody](&in.Raw)
+	body, err := request.Decode[placeBody](&in.Raw)
 	if err != nil {
 		return nil, err
 	}
 	return answer(s.Commands.PlaceItem(ctx, commands.PlaceItem{
-		Item: domain.WorkflowID(in.ID), Onboarding: body.Onboarding, Patch: body.Application, By: callerOf(ctx).Name, Reason: body.Reason,
+		Item: domain.WorkflowID(in.ID), Onboarding: body.Onboarding, Patch: body.Application, By: access.Of(ctx).Name, Reason: body.Reason,
 	}))
 }

@@ -10,14 +10,9 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humachi"
 
+	"github.com/usher-onboarding/usher/api/internal/problem"
 	"github.com/usher-onboarding/usher/projections"
 )
-
-// Monitor is what the API shows of the running process.
-type Monitor struct {
-	// Metrics, if set, answers Prometheus at /metrics.
-	Metrics http.Handler
-}
 
 type getKPIs struct {
 	Window   string    `query:"window" doc:"How far back to look, in hours or days, such as 24h (the default) or 30d"`
@@ -30,14 +25,14 @@ var windowPattern = regexp.MustCompile(`^([1-9][0-9]{0,4})([hd])$`)
 func (in *getKPIs) window() (projections.KPIWindow, error) {
 	w := projections.KPIWindow{Until: in.Until, Interval: projections.Interval(in.Interval)}
 	if year := in.Until.Year(); !in.Until.IsZero() && (year < 1970 || year > 9000) {
-		return w, problem(http.StatusUnprocessableEntity, "until", "give a time between the years 1970 and 9000")
+		return w, problem.New(http.StatusUnprocessableEntity, "until", "give a time between the years 1970 and 9000")
 	}
 	if in.Window == "" {
 		return w, nil
 	}
 	parts := windowPattern.FindStringSubmatch(in.Window)
 	if parts == nil {
-		return w, problem(http.StatusUnprocessableEntity, "window", "give whole hours or days, such as 24h or 30d")
+		return w, problem.New(http.StatusUnprocessableEntity, "window", "give whole hours or days, such as 24h or 30d")
 	}
 	hours, _ := strconv.Atoi(parts[1]) // the pattern allows only digits
 	if parts[2] == "d" {
@@ -56,15 +51,32 @@ func (s *server) monitorRoutes() {
 			}
 			return answer(s.Views.KPIs(ctx, w))
 		})
-	if s.Monitor.Metrics == nil {
-		return
-	}
-	metrics := get("/metrics", "get-metrics", "Read the metrics, for Prometheus")
-	metrics.Responses = map[string]*huma.Response{"200": rawResponse("The metrics", "text/plain", huma.Schema{Type: huma.TypeString})}
-	route(s, metrics, func(context.Context, *struct{}) (*huma.StreamResponse, error) {
-		return &huma.StreamResponse{Body: func(c huma.Context) {
-			r, w := humachi.Unwrap(c)
-			s.Monitor.Metrics.ServeHTTP(w, r)
-		}}, nil
+	route(s, getRaw("/metrics", "get-metrics", "Read the metrics, for Prometheus", "The metrics", "text/plain", text),
+		func(context.Context, *struct{}) (*huma.StreamResponse, error) {
+			return &huma.StreamResponse{Body: func(c huma.Context) {
+				r, w := humachi.Unwrap(c)
+				s.Metrics.ServeHTTP(w, r)
+			}}, nil
+		})
+}
+
+type serviceStatus struct {
+	Status  string `json:"status"`
+	Sandbox bool   `json:"sandbox"`
+}
+
+func (s *server) statusRoutes() {
+	health, ready := get("/health", "health", "Whether the process is alive"), get("/ready", "ready", "Whether the open work has been loaded")
+	health.Security, ready.Security = []map[string][]string{{}}, []map[string][]string{{}}
+	route(s, health, func(context.Context, *struct{}) (*reply[serviceStatus], error) {
+		return answer(serviceStatus{Status: "ok", Sandbox: s.Sandbox != nil}, nil)
+	})
+	route(s, ready, func(context.Context, *struct{}) (*reply[serviceStatus], error) {
+		select {
+		case <-s.Ready:
+			return answer(serviceStatus{Status: "ready", Sandbox: s.Sandbox != nil}, nil)
+		default:
+			return nil, problem.New(http.StatusServiceUnavailable, "", "the open work is still being loaded")
+		}
 	})
 }

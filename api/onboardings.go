@@ -2,45 +2,47 @@ package api
 
 import (
 	"context"
+	"encoding/json"
+
 	"net/http"
 
+	"github.com/usher-onboarding/usher/api/internal/download"
+	"github.com/usher-onboarding/usher/api/internal/request"
 	"github.com/usher-onboarding/usher/commands"
 	"github.com/usher-onboarding/usher/domain"
+	"github.com/usher-onboarding/usher/domain/document"
+	"github.com/usher-onboarding/usher/internal/access"
 	"github.com/usher-onboarding/usher/projections"
 )
 
-type started struct {
-	ID domain.WorkflowID `json:"id"`
-}
-
-type startReply struct {
-	Location string `header:"Location"`
-	Body     started
-}
-
-type reasonBody struct {
-	Reason string `json:"reason,omitempty"`
-}
-
 type listOnboardings struct {
-	Paged
+	request.Paged
 	Status string `query:"status" enum:"running,needs_review,waiting_for_client,completed,rejected,cancelled"`
 }
 
 type listEvents struct {
-	ByID
-	Paged
+	request.ByID
+	request.Paged
+}
+
+type registryReplyRequest struct {
+	request.ByID
+	File string `path:"file" maxLength:"128" doc:"The file that a finding's evidence names."`
 }
 
 func (s *server) onboardingRoutes() {
 	route(s, post[reasonBody](s, "/v1/onboardings/{id}/cancel", "cancel-onboarding", "Stop an onboarding and undo its effects", http.StatusAccepted), s.cancelOnboarding)
 	route(s, get("/v1/onboardings", "list-onboardings", "List onboardings, oldest first"),
 		func(ctx context.Context, in *listOnboardings) (*reply[projections.Page[projections.OnboardingSummary]], error) {
-			return answer(s.Views.Onboardings(ctx, domain.Status(in.Status), in.paging()))
+			return answer(s.Views.Onboardings(ctx, domain.Status(in.Status), in.Paging()))
 		})
 	route(s, get("/v1/onboardings/{id}", "get-onboarding", "Read an onboarding as it is now"), s.getOnboarding)
 	route(s, get("/v1/onboardings/{id}/events", "list-onboarding-events", "Read an onboarding's history, with its tasks'"), s.listEvents)
-	s.registryReplyRoutes()
+	route(s, getRaw("/v1/onboardings/{id}/registry-replies/{file}", "get-registry-reply", "Download a reply that a finding relied on, which is audited", "The reply's body", download.AnyBytes, binary),
+		func(ctx context.Context, in *registryReplyRequest) (*fileReply, error) {
+			content, err := s.Commands.RegistryReply(ctx, domain.WorkflowID(in.ID), in.File, access.Of(ctx).Name)
+			return attachment("reply.json", download.AnyBytes, content), err
+		})
 }
 
 func describe(c domain.Case, err error) (*reply[projections.Onboarding], error) {
@@ -50,7 +52,7 @@ func describe(c domain.Case, err error) (*reply[projections.Onboarding], error) 
 	return answer(projections.Describe(c), nil)
 }
 
-func (s *server) getOnboarding(ctx context.Context, in *ByID) (*reply[projections.Onboarding], error) {
+func (s *server) getOnboarding(ctx context.Context, in *request.ByID) (*reply[projections.Onboarding], error) {
 	c, err := s.Commands.Case(ctx, domain.WorkflowID(in.ID))
 	if err == nil && c.Workflow.Start.Client == "" {
 		err = domain.ErrNotFound
@@ -66,14 +68,26 @@ func (s *server) getOnboarding(ctx context.Context, in *ByID) (*reply[projection
 	return o, err
 }
 
+// listEvents takes any workflow's id. A document's history shows what was read from it, so that is audited.
 func (s *server) listEvents(ctx context.Context, in *listEvents) (*reply[projections.Page[projections.Event]], error) {
-	return answer(s.Views.History(ctx, domain.WorkflowID(in.ID), in.paging()))
+	id := domain.WorkflowID(in.ID)
+	page, err := s.Views.History(ctx, id, in.Paging())
+	if err == nil && mayBeOfDocument(page.Items) {
+		err = s.Commands.NoteContentsRead(ctx, id, access.Of(ctx).Name)
+	}
+	return answer(page, err)
+}
+
+// mayBeOfDocument spares a second fold of the workflow where a page begins with its start, which names the playbook.
+func mayBeOfDocument(page []projections.Event) bool {
+	var start domain.WorkflowStarted
+	return len(page) > 0 && (page[0].Type != start.EventType() || json.Unmarshal(page[0].Data, &start) != nil || start.Playbook == document.Name)
 }
 
 func (s *server) cancelOnboarding(ctx context.Context, in *command) (*reply[projections.Onboarding], error) {
-	body, err := decode[reasonBody](&in.Raw)
+	body, err := request.Decode[reasonBody](&in.Raw)
 	if err != nil {
 		return nil, err
 	}
-	return describe(s.Commands.CancelWorkflow(ctx, commands.CancelWorkflow{Workflow: domain.WorkflowID(in.ID), By: callerOf(ctx).Name, Reason: body.Reason}))
+	return describe(s.Commands.CancelWorkflow(ctx, commands.CancelWorkflow{Workflow: domain.WorkflowID(in.ID), By: access.Of(ctx).Name, Reason: body.Reason}))
 }

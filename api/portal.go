@@ -10,11 +10,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/danielgtaylor/huma/v2/adapters/humachi"
 	"github.com/go-chi/chi/v5"
 	"golang.org/x/sync/semaphore"
 
 	"github.com/usher-onboarding/usher/api/internal/pages"
+	"github.com/usher-onboarding/usher/api/internal/request"
 	"github.com/usher-onboarding/usher/commands"
 	"github.com/usher-onboarding/usher/domain"
 )
@@ -61,8 +61,8 @@ func linkOf(r *http.Request) string { return strings.TrimRight(chi.URLParam(r, "
 
 func (s *server) getClientLink(ctx context.Context, in *command) (*reply[clientLink], error) {
 	link, err := s.Commands.ClientLink(ctx, domain.WorkflowID(in.ID))
-	r, _ := humachi.Unwrap(in.ctx)
-	return answer(clientLink{URL: pages.Origin(r, s.SignIn.PublicURL) + link.Path, ExpiresAt: link.Until}, err)
+
+	return answer(clientLink{URL: pages.Origin(in.HTTP(), s.SignIn.PublicURL) + link.Path, ExpiresAt: link.Until}, err)
 }
 
 func (s *server) clientPage(w http.ResponseWriter, r *http.Request, status int, page pages.Client) {
@@ -150,20 +150,20 @@ func readAnswer(ctx context.Context, w http.ResponseWriter, r *http.Request, cmd
 	refuse := func(field, format string, args ...any) error {
 		return &domain.Refusal{Code: "bad_answer", Field: field, Message: fmt.Sprintf(format, args...)}
 	}
-	raw, body := Raw{humachi.NewContext(nil, r, w)}, &io.LimitedReader{R: bounded{r.Body, ctx}, N: maxAnswerBytes + formOverhead}
-	f, err := raw.readParts(body, "answer")
-	cmd.Text, cmd.Documents = f.field("answer"), f.files
+	raw, body := request.RawOf(w, r), &io.LimitedReader{R: bounded{r.Body, ctx}, N: maxAnswerBytes + formOverhead}
+	f, err := raw.ReadParts(body, "answer")
+	cmd.Text, cmd.Documents = f.Fields.Get("answer"), f.Files
 	switch {
 	case body.N == 0:
 		// A browser shows no reply until it has sent all of its request.
-		_, _ = io.CopyN(io.Discard, patient{bounded{r.Body, ctx}, raw.ctx}, answerRoom)
+		raw.Discard(bounded{r.Body, ctx}, answerRoom)
 		return refuse("documents", "These files are larger than %d MB together. Send fewer at a time, or smaller copies.", maxAnswerBytes>>20)
 	case err != nil:
 		return refuse("documents", "This did not arrive whole, or was too much at once. Please try again with fewer files.")
-	case strings.TrimSpace(cmd.Text) == "" && len(f.files) == 0:
+	case strings.TrimSpace(cmd.Text) == "" && len(f.Files) == 0:
 		return refuse("answer", "Write an answer, or choose a file.")
 	}
-	for _, file := range f.files {
+	for _, file := range f.Files {
 		if len(file.Content) == 0 {
 			return refuse("documents", "The file %.80q is empty. Choose another copy.", file.Name)
 		}

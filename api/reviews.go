@@ -4,20 +4,19 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"mime"
 	"net/http"
 
-	"github.com/danielgtaylor/huma/v2"
-
+	"github.com/usher-onboarding/usher/api/internal/problem"
+	"github.com/usher-onboarding/usher/api/internal/request"
 	"github.com/usher-onboarding/usher/commands"
 	"github.com/usher-onboarding/usher/domain"
 	"github.com/usher-onboarding/usher/domain/document"
+	"github.com/usher-onboarding/usher/internal/access"
 	"github.com/usher-onboarding/usher/projections"
 )
 
-// Filtered holds the parameters of a list that can be narrowed to one onboarding.
-type Filtered struct {
-	Paged
+type listReviews struct {
+	request.Paged
 	Onboarding string `query:"onboarding" maxLength:"64"`
 }
 
@@ -29,24 +28,15 @@ type decisionBody struct {
 	LinkTo   domain.ClientID                        `json:"link_to,omitempty" doc:"The possible duplicate that is the same client. Without it, they are kept apart."`
 }
 
-type fileReply struct {
-	Type        string `header:"Content-Type"`
-	Disposition string `header:"Content-Disposition"`
-	Policy      string `header:"Content-Security-Policy"`
-	Body        []byte
-}
-
 func (s *server) reviewRoutes() {
 	route(s, get("/v1/reviews", "list-reviews", "List the manager's queue"), s.listReviews)
 	route(s, post[decisionBody](s, "/v1/reviews/{id}/decision", "decide-review", "Decide a review, or complete a manual step", http.StatusOK), s.decideReview)
-	draft := get("/v1/reviews/{id}/draft", "get-draft", "Download a manual step's draft")
-	draft.Responses = map[string]*huma.Response{"200": rawResponse("The file", "*/*", binary)}
-	route(s, draft, s.getDraft)
+	route(s, getRaw("/v1/reviews/{id}/draft", "get-draft", "Download a manual step's draft", "The file", "*/*", binary), s.getDraft)
 }
 
-func (s *server) listReviews(ctx context.Context, in *Filtered) (*reply[projections.Page[projections.Review]], error) {
+func (s *server) listReviews(ctx context.Context, in *listReviews) (*reply[projections.Page[projections.Review]], error) {
 	if in.Onboarding == "" {
-		return answer(s.Views.Reviews(ctx, s.Commands, in.paging()))
+		return answer(s.Views.Reviews(ctx, s.Commands, in.Paging()))
 	}
 	c, err := s.Commands.Case(ctx, domain.WorkflowID(in.Onboarding))
 	if errors.Is(err, domain.ErrNotFound) {
@@ -55,11 +45,11 @@ func (s *server) listReviews(ctx context.Context, in *Filtered) (*reply[projecti
 	if err != nil {
 		return nil, err
 	}
-	return answer(s.Views.CaseReviews(ctx, c, in.paging()))
+	return answer(s.Views.CaseReviews(ctx, c, in.Paging()))
 }
 
 func (s *server) decideReview(ctx context.Context, in *command) (*reply[projections.Onboarding], error) {
-	body, err := decode[decisionBody](&in.Raw)
+	body, err := request.Decode[decisionBody](&in.Raw)
 	if err != nil {
 		return nil, err
 	}
@@ -67,27 +57,25 @@ func (s *server) decideReview(ctx context.Context, in *command) (*reply[projecti
 	for name, raw := range body.Fields {
 		var value document.Value
 		if err := value.UnmarshalJSON(raw); err != nil {
-			return nil, problem(http.StatusUnprocessableEntity, "fields", err.Error())
+			return nil, problem.New(http.StatusUnprocessableEntity, "fields", err.Error())
 		}
 		fields[name] = value
 	}
 	return describe(s.Commands.DecideReview(ctx, commands.DecideReview{
 		Fields: fields, LinkTo: body.LinkTo,
-		Review: domain.TaskID(in.ID), Decision: body.Decision, By: callerOf(ctx).Name, Reason: body.Reason, Question: body.Question,
+		Review: domain.TaskID(in.ID), Decision: body.Decision, By: access.Of(ctx).Name, Reason: body.Reason, Question: body.Question,
 	}))
 }
 
-func (s *server) getDraft(ctx context.Context, in *ByID) (*fileReply, error) {
+func (s *server) getDraft(ctx context.Context, in *request.ByID) (*fileReply, error) {
 	review := domain.TaskID(in.ID)
+	if err := s.Commands.NoteDraftRead(ctx, review, access.Of(ctx).Name); err != nil {
+		return nil, err
+	}
 	c, err := s.Commands.Case(ctx, review.Workflow())
 	if err != nil {
 		return nil, err
 	}
 	file, content, err := s.Views.Draft(ctx, c, review)
-	return download(file.Name, file.MediaType, content), err
-}
-
-// download keeps a browser from showing or running a file.
-func download(name, mediaType string, content []byte) *fileReply {
-	return &fileReply{Type: mediaType, Disposition: mime.FormatMediaType("attachment", map[string]string{"filename": name}), Policy: "sandbox", Body: content}
+	return attachment(file.Name, file.MediaType, content), err
 }

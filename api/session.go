@@ -14,10 +14,7 @@ import (
 	"github.com/usher-onboarding/usher/internal/access"
 )
 
-const (
-	consoleHome   = pages.Console
-	sessionCookie = "usher_session"
-)
+const sessionCookie = "usher_session"
 
 func (c SignIn) origins() *http.CrossOriginProtection {
 	origins := http.NewCrossOriginProtection()
@@ -31,7 +28,7 @@ func (c SignIn) origins() *http.CrossOriginProtection {
 // else a bearer token.
 func (s *server) browse(w http.ResponseWriter, r *http.Request, next http.Handler) {
 	session, shown := s.SignIn.cookie(r, sessionCookie), s.bearer(r)
-	if session != "" && s.SignIn.Sessions != nil {
+	if session != "" {
 		shown = func(ctx context.Context) (Caller, error) { return s.SignIn.Sessions.Find(ctx, session) }
 	}
 	caller, err := shown(r.Context())
@@ -39,7 +36,7 @@ func (s *server) browse(w http.ResponseWriter, r *http.Request, next http.Handle
 	byToken := err == nil && session == "" && pages.InConsole(r.URL.Path)
 	switch {
 	case !byToken && !s.sameOrigin(r):
-		pages.Notice{Title: "This request came from elsewhere", Text: "Nothing was changed. Open the console, and try again from there.", Link: consoleHome, LinkText: "Open the console"}.Write(w, http.StatusForbidden)
+		pages.Notice{Title: "This request came from elsewhere", Text: "Nothing was changed. Open the console, and try again from there.", Link: pages.Console, LinkText: "Open the console"}.Write(w, http.StatusForbidden)
 	case errors.Is(err, domain.ErrNotFound), caller.Role == access.Agent:
 		next.ServeHTTP(w, r)
 	case err != nil:

@@ -15,11 +15,12 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"github.com/usher-onboarding/usher/api/internal/pages"
+	"github.com/usher-onboarding/usher/api/internal/request"
 	"github.com/usher-onboarding/usher/domain"
 	"github.com/usher-onboarding/usher/internal/access"
 )
 
-// SignIn is how people get into the console. Without Sessions, nobody does.
+// SignIn is how people get into the console.
 type SignIn struct {
 	Sessions Sessions
 	// SessionLife is how long the browser keeps its cookie.
@@ -52,7 +53,7 @@ type IdentityProvider interface {
 const (
 	authPath     = "/auth/"
 	callbackPath = authPath + "oidc/callback"
-	signInPage   = consoleHome + "/sign-in"
+	signInPage   = pages.Console + "/sign-in"
 	// attemptCookie ties the provider's answer to the browser that asked, on whichever replica it arrives.
 	attemptCookie = "usher_sign_in"
 	attemptLife   = 10 * time.Minute
@@ -72,9 +73,6 @@ const (
 func SignInLink(base, secret string) string { return base + authPath + "link/" + secret }
 
 func (s *server) signInRoutes() {
-	if s.SignIn.Sessions == nil {
-		return
-	}
 	s.router.Get(authPath+"link/{secret}", s.offerLink)
 	s.router.Post(authPath+"link/{secret}", s.useLink)
 	s.router.Post(authPath+"token", s.signInByToken)
@@ -101,7 +99,7 @@ func (s *server) useLink(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *server) signInByToken(w http.ResponseWriter, r *http.Request) {
-	_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(bodyTimeout))
+	_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(request.BodyTimeout))
 	r.Body = http.MaxBytesReader(w, r.Body, maxSignInForm)
 	token, session := strings.TrimSpace(r.PostFormValue("token")), ""
 	caller, err := s.Tokens.Authenticate(r.Context(), token)
@@ -173,7 +171,7 @@ func (s *server) enter(w http.ResponseWriter, r *http.Request, session string, e
 
 func refuseSignIn(w http.ResponseWriter, r *http.Request, code, next string) {
 	query := url.Values{"error": {code}}
-	if next = pages.ConsolePage(next); next != consoleHome {
+	if next = pages.ConsolePage(next); next != pages.Console {
 		query.Set("next", next)
 	}
 	http.Redirect(w, r, signInPage+"?"+query.Encode(), http.StatusSeeOther)

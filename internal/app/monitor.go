@@ -25,7 +25,7 @@ const metricsInterval = 30 * time.Second
 
 func (s *Server) joinMonitor(_ context.Context, _ config.Config, served *api.Config) error {
 	e := s.engine
-	served.Monitor.Metrics = metrics.Handler(metrics.Sources{Read: e.meter.Read, Lag: e.Views.Lag, Firing: e.outlets.alerts.Firing, Leading: e.staffed.Load})
+	served.Metrics = metrics.Handler(metrics.Sources{Read: e.meter.Read, Lag: e.Views.Lag, Firing: e.outlets.alerts.Firing, Leading: e.staffed.Load})
 	return nil
 }
 

@@ -117,14 +117,11 @@ func (v *visit) people() (people []option, err error) {
 	if !v.MayDecide() {
 		return nil, nil
 	}
-	names := []string{v.Caller.Name}
-	if v.Reviewers != nil {
-		others, err := v.Reviewers(v.ctx)
-		if err != nil {
-			return nil, err
-		}
-		names = append(names, slices.DeleteFunc(others, func(name string) bool { return name == v.Caller.Name })...)
+	others, err := v.Reviewers(v.ctx)
+	if err != nil {
+		return nil, err
 	}
+	names := append([]string{v.Caller.Name}, slices.DeleteFunc(others, func(name string) bool { return name == v.Caller.Name })...)
 	for _, name := range names {
 		people = append(people, option{name, name})
 	}

@@ -3,20 +3,12 @@ package console
 import (
 	"cmp"
 	"io"
-	"mime"
 	"net/http"
 	"slices"
-	"time"
 
+	"github.com/usher-onboarding/usher/api/internal/download"
 	"github.com/usher-onboarding/usher/domain"
 	"github.com/usher-onboarding/usher/domain/document"
-)
-
-const (
-	anyBytes = "application/octet-stream"
-	// inert is the policy of a file: it loads nothing and runs nothing.
-	inert        = "default-src 'none'; frame-ancestors 'self'; sandbox"
-	writeTimeout = 30 * time.Second
 )
 
 // pictures are the formats that every browser shows, and that cannot hold a script.
@@ -48,7 +40,7 @@ func (v *visit) viewOriginal() error {
 	}
 	h := v.w.Header()
 	h.Set("Content-Type", mediaType)
-	h.Set("Content-Security-Policy", inert)
+	h.Set("Content-Security-Policy", download.Inert)
 	if mediaType == "application/pdf" {
 		// Some browsers show no PDF in a sandbox. Their viewers keep it apart from the page's origin themselves.
 		h.Set("Content-Security-Policy", "default-src 'none'; object-src 'self'; frame-ancestors 'self'")
@@ -83,7 +75,11 @@ func (v *visit) registryReply() error {
 
 func (v *visit) draft() error {
 	id := domain.TaskID(v.id())
+	if err := v.Commands.NoteDraftRead(v.ctx, id, v.Caller.Name); err != nil {
+		return err
+	}
 	c, err := v.Commands.Case(v.ctx, id.Workflow())
+
 	if err != nil {
 		return err
 	}
@@ -95,9 +91,7 @@ func (v *visit) draft() error {
 }
 
 func (v *visit) evidence() error {
-	if v.Evidence == nil {
-		return domain.ErrNotFound
-	}
+
 	return v.stream("evidence-"+v.id()+".zip", func(w io.Writer) error { return v.Evidence.Export(v.ctx, v.workflow(), v.Caller.Name, w) })
 }
 
@@ -110,44 +104,5 @@ func (v *visit) download(name string, content []byte) error {
 
 // stream sends a file to be saved. An error before its first byte becomes a page.
 func (v *visit) stream(name string, write func(io.Writer) error) error {
-	out := &attachment{w: v.w, name: name}
-	err := write(out)
-	if err != nil && out.begun {
-		v.Log.Warn("a download was cut short", "error", err)
-		panic(http.ErrAbortHandler) // breaks the connection, so that nobody takes the part for the whole
-	} else if err == nil {
-		out.begin()
-	}
-	return err
-}
-
-type attachment struct {
-	w     http.ResponseWriter
-	name  string
-	begun bool
-}
-
-func (a *attachment) begin() {
-	if h := a.w.Header(); !a.begun {
-		h.Set("Content-Type", anyBytes)
-		h.Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": a.name}))
-		h.Set("Content-Security-Policy", inert)
-	}
-	a.begun = true
-}
-
-// Write allows a reader writeTimeout for each piece.
-func (a *attachment) Write(b []byte) (written int, err error) {
-	const piece = 256 << 10
-	a.begin()
-	control := http.NewResponseController(a.w)
-	defer func() { _ = control.SetWriteDeadline(time.Time{}) }()
-	for chunk := range slices.Chunk(b, piece) {
-		_ = control.SetWriteDeadline(time.Now().Add(writeTimeout))
-		n, err := a.w.Write(chunk)
-		if written += n; err != nil {
-			return written, err
-		}
-	}
-	return written, nil
+	return download.Send(v.w, v.Log, name, download.AnyBytes, write)
 }

@@ -1,8 +1,14 @@
-package api
+// Package problem turns errors into the RFC 9457 problems with which the API answers.
+package problem
 
 import (
 	"cmp"
 	"context"
+	"encoding/json"
+	"log/slog"
+	"maps"
+	"strconv"
+
 	"errors"
 	"net/http"
 	"strings"
@@ -14,7 +20,8 @@ import (
 	"github.com/usher-onboarding/usher/domain/onboarding"
 )
 
-const problemType = "application/problem+json"
+// MediaType is that of a problem.
+const MediaType = "application/problem+json"
 
 // Problem is an RFC 9457 problem.
 type Problem struct {
@@ -31,11 +38,17 @@ type Problem struct {
 
 func (p *Problem) Error() string { return p.Detail }
 
+// RetryAfter asks the caller to wait so many seconds, and to send the same request again.
+func (p *Problem) RetryAfter(seconds int) *Problem {
+	p.retryAfter = strconv.Itoa(seconds)
+	return p
+}
+
 // GetStatus implements huma.StatusError.
 func (p *Problem) GetStatus() int { return p.Status }
 
 // ContentType implements huma.ContentTypeFilter.
-func (p *Problem) ContentType(string) string { return problemType }
+func (p *Problem) ContentType(string) string { return MediaType }
 
 // GetHeaders implements huma.HeadersError.
 func (p *Problem) GetHeaders() http.Header {
@@ -45,14 +58,16 @@ func (p *Problem) GetHeaders() http.Header {
 	return http.Header{"Retry-After": {p.retryAfter}}
 }
 
-func problem(status int, field, message string) *Problem {
+// New returns a problem with one field, or with none if that is empty.
+func New(status int, field, message string) *Problem {
 	if field == "" {
 		return &Problem{Title: http.StatusText(status), Status: status, Detail: message}
 	}
-	return fieldProblems(status, onboarding.Problem{Field: field, Message: message})
+	return OfFields(status, onboarding.Problem{Field: field, Message: message})
 }
 
-func fieldProblems(status int, list ...onboarding.Problem) *Problem {
+// OfFields returns a problem with at least one field.
+func OfFields(status int, list ...onboarding.Problem) *Problem {
 	p := &Problem{Title: http.StatusText(status), Status: status, Detail: list[0].Field + ": " + list[0].Message}
 	for _, each := range list {
 		p.Errors = append(p.Errors, &huma.ErrorDetail{Location: each.Field, Message: each.Message})
@@ -60,8 +75,8 @@ func fieldProblems(status int, list ...onboarding.Problem) *Problem {
 	return p
 }
 
-// parameterProblems rewrites the router's own complaints, which repeat values and name parameters in their own way.
-func parameterProblems(_ huma.Context, _ string, body any) (any, error) {
+// OfParameters rewrites the router's own complaints, which repeat values and name parameters in their own way.
+func OfParameters(_ huma.Context, _ string, body any) (any, error) {
 	complaint, ok := body.(*huma.ErrorModel)
 	if !ok || len(complaint.Errors) == 0 {
 		return body, nil
@@ -71,41 +86,31 @@ func parameterProblems(_ huma.Context, _ string, body any) (any, error) {
 		_, name, _ := strings.Cut(each.Location, ".") // such as query.limit
 		list = append(list, onboarding.Problem{Field: cmp.Or(name, each.Location), Message: each.Message})
 	}
-	return fieldProblems(complaint.Status, list...), nil
+	return OfFields(complaint.Status, list...), nil
 }
 
-func (s *server) problemFor(ctx context.Context, err error) *Problem {
+// For returns the problem that an error stands for, and logs the error if it is not the caller's.
+func For(ctx context.Context, log *slog.Logger, err error) *Problem {
 	if p, ok := errors.AsType[*Problem](err); ok {
 		return p
 	}
 	if refusal, ok := errors.AsType[*domain.Refusal](err); ok {
-		p := problem(refusalStatus(refusal), refusal.Field, refusal.Message)
+		p := New(refusalStatus(refusal), refusal.Field, refusal.Message)
 		p.Code = refusal.Code
 		return p
 	}
 	switch {
 	case errors.Is(err, domain.ErrCorrupt):
-		s.Log.Error("a request met a corrupt record", "error", err)
-		return problem(http.StatusInternalServerError, "", err.Error())
+		log.Error("a request met a corrupt record", "error", err)
+		return New(http.StatusInternalServerError, "", err.Error())
 	case errors.Is(err, domain.ErrNotFound):
-		return problem(http.StatusNotFound, "id", "nothing has this id")
+		return New(http.StatusNotFound, "id", "nothing has this id")
 	case errors.Is(err, commands.ErrBacklogFull):
-		p := problem(http.StatusTooManyRequests, "", "too many tasks are waiting, and nothing was stored: send it again later")
-		p.retryAfter = "10"
-		return p
+		return New(http.StatusTooManyRequests, "", "too many tasks are waiting, and nothing was stored: send it again later").RetryAfter(10)
 	case ctx.Err() == nil:
-		s.Log.Error("a request failed", "error", err)
+		log.Error("a request failed", "error", err)
 	}
-	p := problem(http.StatusServiceUnavailable, "", "the store cannot be used just now (the server's log says why): send the same request again later")
-	p.retryAfter = "5"
-	return p
-}
-
-// Unavailable answers with a 503 problem that asks for the request again.
-func Unavailable(w http.ResponseWriter, detail string) {
-	p := problem(http.StatusServiceUnavailable, "", detail)
-	p.retryAfter = "1"
-	writeProblem(w, p)
+	return New(http.StatusServiceUnavailable, "", "the store cannot be used just now (the server's log says why): send the same request again later").RetryAfter(5)
 }
 
 func refusalStatus(r *domain.Refusal) int {
@@ -120,11 +125,12 @@ func refusalStatus(r *domain.Refusal) int {
 	return http.StatusConflict
 }
 
-func writeProblem(w http.ResponseWriter, p *Problem) {
-	if p.retryAfter != "" {
-		w.Header().Set("Retry-After", p.retryAfter)
-	}
-	w.Header().Set("Content-Type", problemType)
+// Write answers with the problem, where the router does not.
+func (p *Problem) Write(w http.ResponseWriter) {
+	maps.Copy(w.Header(), p.GetHeaders())
+	w.Header().Set("Content-Type", MediaType)
 	w.WriteHeader(p.Status)
-	_ = encode(w, p) // the caller has gone
+	enc := json.NewEncoder(w)
+	enc.SetEscapeHTML(false)
+	_ = enc.Encode(p) // the caller has gone
 }

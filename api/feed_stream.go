@@ -12,25 +12,26 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/danielgtaylor/huma/v2/adapters/humachi"
+
+	"github.com/usher-onboarding/usher/api/internal/download"
 	"github.com/usher-onboarding/usher/projections"
 )
 
 const (
 	// keepAlive keeps proxies from closing a quiet stream.
 	keepAlive = 15 * time.Second
-	// writeTimeout drops a reader that has stopped reading. It resumes from its Last-Event-ID.
-	writeTimeout = 30 * time.Second
 	// bookmarkEvery is how often a reader is told how far the log has been read, while its filter lets nothing through.
 	bookmarkEvery = time.Second
 	// chunkBytes bounds what is held for a reader who has fallen behind.
 	chunkBytes = 64 << 10
 )
 
-// streamFeed serves the feed as server-sent events.
+// streamFeed serves the feed as server-sent events. A reader who stops reading is dropped, and resumes from its Last-Event-ID.
 func (s *server) streamFeed(ctx context.Context, in *readFeed) (*huma.StreamResponse, error) {
 	after, err := s.Views.FeedPosition(ctx, cmp.Or(in.LastEventID, in.After))
 	return &huma.StreamResponse{Body: func(c huma.Context) {
-		w, _ := c.BodyWriter().(http.ResponseWriter)
+		_, w := humachi.Unwrap(c)
 		s.stream(c.Context(), w, in, after)
 	}}, err
 }
@@ -59,10 +60,10 @@ func (s *server) stream(ctx context.Context, w http.ResponseWriter, in *readFeed
 	})
 	w.Header().Set("Content-Type", "text/event-stream")
 	w.Header().Set("X-Accel-Buffering", "no") // or nginx holds the events back
-	out, control := &pacedWriter{w: w}, http.NewResponseController(w)
+	control := http.NewResponseController(w)
 	// The first id lets a reader who began at the end resume without a gap, even if it has had no event.
 	for chunk := fmt.Appendf(nil, ": connected\n%s\n", bookmark(after)); ; {
-		if _, err := out.Write(chunk); err != nil || control.Flush() != nil {
+		if _, err := download.Pace(w, chunk); err != nil || control.Flush() != nil {
 			return
 		}
 		select {
