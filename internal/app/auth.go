@@ -21,7 +21,9 @@ import (
 // authenticator knows the tokens that the settings give, by their hashes, and those in the store.
 type authenticator struct {
 	given map[string]api.Caller
-	admin string
+	// admin is the hash of the admin token.
+	admin []byte
+
 	store *tokens.Store
 }
 
@@ -59,18 +61,21 @@ func (s *Server) openTokens(ctx context.Context, cfg config.Config, stores *Stor
 			_ = os.Remove(path) // it opens nothing
 		}
 	}
-	a.admin, a.given[admin] = admin, api.Caller{Name: tokens.AdminName, Role: access.Admin}
+	a.given[admin] = api.Caller{Name: tokens.AdminName, Role: access.Admin}
 	for role, token := range cfg.Agents.Tokens {
 		a.given[tokenHash(token)] = api.Caller{Name: role, Role: access.Agent, AgentRole: role}
 	}
-	return a, nil
+	var err error
+	a.admin, err = hex.DecodeString(admin)
+	return a, err
+
 }
 
-func (a authenticator) signIn(cfg config.Config) (api.SignIn, error) {
-	admin, err := hex.DecodeString(a.admin)
+func (a authenticator) signIn(cfg config.Config) api.SignIn {
+
 	life, provider := cmp.Or(cfg.Console.SessionLife, config.DefaultSessionLife), cfg.Console.OIDC
 	signIn := api.SignIn{
-		Sessions: tokens.Sessions{Store: a.store, Admin: admin, Life: life}, SessionLife: life, PublicURL: cfg.PublicURL,
+		Sessions: tokens.Sessions{Store: a.store, Admin: a.admin, Life: life}, SessionLife: life, PublicURL: cfg.PublicURL,
 		Reviewers: func(ctx context.Context) ([]string, error) {
 			names, err := a.store.Deciders(ctx)
 			return slices.Compact(slices.Sorted(slices.Values(append(names, provider.Deciders()...)))), err
@@ -79,7 +84,7 @@ func (a authenticator) signIn(cfg config.Config) (api.SignIn, error) {
 	if provider.Issuer != "" {
 		signIn.OIDC = openid.New(provider)
 	}
-	return signIn, err
+	return signIn
 }
 
 // LoginLink returns a one-time link that signs a token's holder in to the console. An empty name is the admin's.
@@ -91,6 +96,11 @@ func (s *Server) LoginLink(ctx context.Context, name string) (string, error) {
 func (s *Stores) LoginLink(ctx context.Context, base, name string) (string, error) {
 	secret, err := tokens.New(s.Operations).Link(ctx, cmp.Or(name, tokens.AdminName))
 	return api.SignInLink(base, secret), err
+}
+
+// publicURL falls back on the address at which a browser on the same machine finds the server.
+func (s *Server) publicURL() string {
+	return cmp.Or(s.engine.cfg.PublicURL, browsable(s.listener.Addr().String()))
 }
 
 // ConsoleURL returns where the settings say that a browser finds the server.

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -22,6 +23,13 @@ func openWebhooks(cfg config.Intake) (map[string]*webhook.Source, error) {
 		sources[name] = source
 	}
 	return sources, nil
+}
+
+func portal(cfg config.Config) api.Portal {
+	return api.Portal{
+		Name: cmp.Or(cfg.Portal.Name, cfg.Communications.Product), Form: cfg.Portal.Form, TrustedProxies: cfg.Portal.Proxies(),
+		PerAddress: cmp.Or(cfg.Portal.PerAddress, config.DefaultPerAddress), Total: cmp.Or(cfg.Portal.Total, config.DefaultTotal),
+	}
 }
 
 // pollMailbox is the duty of reading the mailbox, if there is one.

@@ -6,13 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net/http"
 	"os"
 	"regexp"
 	"slices"
 	"time"
 
 	"github.com/usher-onboarding/usher/agents"
-	"github.com/usher-onboarding/usher/api"
 	"github.com/usher-onboarding/usher/domain"
 	"github.com/usher-onboarding/usher/internal/alerts"
 	"github.com/usher-onboarding/usher/internal/cloud"
@@ -23,10 +23,9 @@ import (
 
 const metricsInterval = 30 * time.Second
 
-func (s *Server) joinMonitor(_ context.Context, _ config.Config, served *api.Config) error {
-	e := s.engine
-	served.Metrics = metrics.Handler(metrics.Sources{Read: e.meter.Read, Lag: e.Views.Lag, Firing: e.outlets.alerts.Firing, Leading: e.staffed.Load})
-	return nil
+func (e *Engine) metricsHandler() http.Handler {
+	return metrics.Handler(metrics.Sources{Read: e.meter.Read, Lag: e.Views.Lag, Firing: e.outlets.alerts.Firing, Leading: e.staffed.Load})
+
 }
 
 // rolesOf returns the roles that are measured from the start: the built-in ones, and those that the playbook adds.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"path/filepath"
 
-	"github.com/usher-onboarding/usher/api"
 	"github.com/usher-onboarding/usher/internal/config"
 	"github.com/usher-onboarding/usher/internal/evidence"
 	"github.com/usher-onboarding/usher/internal/proof"
@@ -48,12 +47,12 @@ func (s *Storage) Exporter(ctx context.Context) (evidence.Exporter, error) {
 	return evidence.Exporter{Journal: s.Journal, Views: s.Views, Notary: s.Notary(), Sandbox: Mode(mode) == Sandbox, Alone: true}, err
 }
 
-func (s *Server) joinProofs(ctx context.Context, cfg config.Config, served *api.Config) error {
+func (s *Server) openEvidence(ctx context.Context, cfg config.Config) (evidence.Exporter, error) {
 	exporter, err := s.engine.Exporter(ctx)
 	exporter.Alone = false
-	served.Evidence = exporter
+
 	s.closers = append(s.closers, s.engine.AddSigner(cfg.Audit))
-	return err
+	return exporter, err
 }
 
 // AddSigner gives the engine the duty of signing checkpoints. Call finish after Run, for the last one.

@@ -72,11 +72,12 @@ func (s *Server) open(ctx context.Context, cfg config.Config) error {
 	if err != nil {
 		return err
 	}
-	served := api.Config{Views: storage.Views, Ready: s.ready, Closing: s.closing, Log: s.log}
-	if served.Tokens, err = s.openTokens(ctx, cfg, &storage.Stores); err != nil {
+	known, err := s.openTokens(ctx, cfg, &storage.Stores)
+	if err != nil {
 		return err
 	}
-	if served.Webhooks, err = openWebhooks(cfg.Intake); err != nil {
+	webhooks, err := openWebhooks(cfg.Intake)
+	if err != nil {
 		return err
 	}
 	staff := &builtIns{cfg: cfg, operations: storage.Operations}
@@ -84,20 +85,28 @@ func (s *Server) open(ctx context.Context, cfg config.Config) error {
 		return err
 	}
 	s.engine.Duties = append(s.engine.Duties, s.engine.rescreen, s.engine.pollMailbox, eraser{s.engine, staff}.run, s.engine.expire)
+	exporter, err := s.openEvidence(ctx, cfg)
+	if err != nil {
+		return err
+	}
+	subscribers, err := s.openSubscriptions(ctx, cfg)
+	if err != nil {
+		return err
+	}
+	if err := s.addNotices(ctx, cfg); err != nil {
+		return err
+	}
+	served := api.Config{
+		Commands: s.engine.Commands, Views: storage.Views, Tokens: known, Webhooks: webhooks, Evidence: exporter, Subscriptions: subscribers,
+		Metrics: s.engine.metricsHandler(), Console: api.Console{Rules: rules.Onboarding, ReadFile: importer.ReadUpload},
+		SignIn: known.signIn(cfg), Portal: portal(cfg), Relay: s.engine.relay, Ready: s.ready, Closing: s.closing, Log: s.log,
+	}
 	if cfg.Sandbox {
 		served.Sandbox = staff
+		staff.cfg.Communications.PublicURL = s.publicURL() // its mail is read on this machine, so a link needs no public_url
 	}
 	if registry := s.engine.outlets.registry; registry != nil {
 		served.Registry = registry
-	}
-	served.Commands, served.Relay = s.engine.Commands, s.engine.relay
-	served.Console = api.Console{Rules: rules.Onboarding, ReadFile: importer.ReadUpload}
-	for _, join := range []func(context.Context, config.Config, *api.Config) error{
-		s.joinProofs, s.joinSubscriptions, s.joinMonitor, s.joinDesk,
-	} {
-		if err := join(ctx, cfg, &served); err != nil {
-			return err
-		}
 	}
 	s.handler = api.New(served)
 	return nil

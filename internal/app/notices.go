@@ -7,30 +7,19 @@ import (
 	"net/mail"
 
 	"github.com/usher-onboarding/usher/agents/communications"
-	"github.com/usher-onboarding/usher/api"
 	"github.com/usher-onboarding/usher/internal/config"
 	"github.com/usher-onboarding/usher/internal/notices"
 )
 
-func (s *Server) joinDesk(ctx context.Context, cfg config.Config, served *api.Config) (err error) {
-	if served.SignIn, err = served.Tokens.(authenticator).signIn(cfg); err != nil {
-		return err
-	}
-	served.Portal = api.Portal{
-		Name: cmp.Or(cfg.Portal.Name, cfg.Communications.Product), Form: cfg.Portal.Form, TrustedProxies: cfg.Portal.Proxies(),
-		PerAddress: cmp.Or(cfg.Portal.PerAddress, config.DefaultPerAddress), Total: cmp.Or(cfg.Portal.Total, config.DefaultTotal),
-	}
-	base := s.publicURL()
-	if sandbox, ok := served.Sandbox.(*builtIns); ok {
-		sandbox.cfg.Communications.PublicURL = base // its mail is read on this machine, so a link needs no public_url
-	}
+// addNotices gives the leader the duty of telling staff of new cases, for each destination.
+func (s *Server) addNotices(ctx context.Context, cfg config.Config) error {
 	destinations, err := s.noticeDestinations(cfg)
 	if err != nil {
 		return err
 	}
 	for name, send := range destinations {
 		sender := notices.Sender{
-			Name: name, Send: send, Every: cmp.Or(cfg.Notify.Every, config.DefaultNotifyEvery), PublicURL: base,
+			Name: name, Send: send, Every: cmp.Or(cfg.Notify.Every, config.DefaultNotifyEvery), PublicURL: s.publicURL(),
 			Store: s.engine.Log, DB: s.engine.Operations, Log: s.log,
 		}
 		if err := sender.Begin(ctx); err != nil {
@@ -39,11 +28,6 @@ func (s *Server) joinDesk(ctx context.Context, cfg config.Config, served *api.Co
 		s.engine.Duties = append(s.engine.Duties, sender.Run)
 	}
 	return nil
-}
-
-// publicURL falls back on the address at which a browser on the same machine finds the server.
-func (s *Server) publicURL() string {
-	return cmp.Or(s.engine.cfg.PublicURL, browsable(s.listener.Addr().String()))
 }
 
 // noticeDestinations returns how to tell each destination, by the name of its checkpoint.
