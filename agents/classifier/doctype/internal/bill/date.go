@@ -1,8 +1,6 @@
 package bill
 
 import (
-	"regexp"
-
 	"github.com/usher-onboarding/usher/agents/classifier/doctype/internal/sheet"
 	"github.com/usher-onboarding/usher/domain/document"
 )
@@ -36,7 +34,7 @@ var dateLabels = sheet.NewVocabulary(map[float64]string{
 		uiterste betaaldatum, voor, tot, t m`,
 })
 
-var timeOfDay = regexp.MustCompile(`\b[012]?\d ?: ?[0-5]\d(\D|$)`)
+var timeOfDay = sheet.Pattern(`\b[012]?\d ?: ?[0-5]\d(\D|$)`)
 
 func issueDate(dates []sheet.Date, number sheet.Spot) document.Field {
 	numberRow := number.Row
@@ -59,7 +57,7 @@ func issueDate(dates []sheet.Date, number sheet.Spot) document.Field {
 			score = 0.2 // One end of a period.
 		case date.Row == numberRow:
 			score = 0.9
-		case timeOfDay.MatchString(date.Row.Text):
+		case timeOfDay().MatchString(date.Row.Text):
 			score = 0.85
 		case dateline(date):
 			score = 0.82
@@ -97,9 +95,9 @@ func issueDate(dates []sheet.Date, number sheet.Spot) document.Field {
 }
 
 // placeName is what stands before the date of a letter: "Berlin, den " or "Lyon, le ".
-var placeName = regexp.MustCompile(`^\p{Lu}[\pL .-]{1,30}, (den |le |a )?$`)
+var placeName = sheet.Pattern(`^\p{Lu}[\pL .-]{1,30}, (den |le |a )?$`)
 
 func dateline(date sheet.Date) bool {
 	cell := date.Cell()
-	return cell.End-date.End <= 1 && placeName.MatchString(date.Row.Text[cell.Start:date.Start])
+	return cell.End-date.End <= 1 && placeName().MatchString(date.Row.Text[cell.Start:date.Start])
 }

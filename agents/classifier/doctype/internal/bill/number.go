@@ -1,7 +1,6 @@
 package bill
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -40,7 +39,7 @@ var numberLabels = sheet.NewVocabulary(map[float64]string{
 })
 
 // identifier is a code with a digit in it, with any series before it, as in "FA 2024/17" or "2024 / 17".
-var identifier = regexp.MustCompile(`^(?:[A-Z]{1,4} ?-? ?)?[\pL\d_./-]*\d[\pL\d_./-]*(?: [/-] [A-Z]*\d[\w/-]*)*(?:(?: \d{2,6})+$)?`)
+var identifier = sheet.Pattern(`^(?:[A-Z]{1,4} ?-? ?)?[\pL\d_./-]*\d[\pL\d_./-]*(?: [/-] [A-Z]*\d[\w/-]*)*(?:(?: \d{2,6})+$)?`)
 
 // invoiceNumber also returns where the number stands.
 func invoiceNumber(s *sheet.Sheet) (best document.Field, at sheet.Spot) {
@@ -117,7 +116,7 @@ func numberIn(spot sheet.Spot, datesToo bool) sheet.Spot {
 		return spot
 	}
 	spot = spot.Trim("#:")
-	length := len(strings.TrimRight(identifier.FindString(spot.Text()), "./-"))
+	length := len(strings.TrimRight(identifier().FindString(spot.Text()), "./-"))
 	if length == 0 || length > 40 {
 		return sheet.Spot{}
 	}

@@ -1,7 +1,6 @@
 package bill
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -47,7 +46,7 @@ func sideOf(spot sheet.Spot, cells int) sheet.Match[side] {
 }
 
 var (
-	domain = regexp.MustCompile(`(?i)(?:@|www\.|//)([a-z0-9-]+)\.`)
+	domain = sheet.Pattern(`(?i)(?:@|www\.|//)([a-z0-9-]+)\.`)
 	// notNames are the words of a heading that names no one.
 	notNames = sheet.Phrases(`invoice, receipt, rechnung, facture, factura, factuur, quittung, recibo, ticket, kassabon, kassenbon, gutschrift, avoir,
 		credit note, welcome, thank, page, seite, date, datum, fecha, copy, original, tel, nummer, number, no, nr, name, address, total`)
@@ -112,7 +111,7 @@ func seller(s *sheet.Sheet) document.Field {
 func sellerNames(s *sheet.Sheet) (names []sheet.Spot, domains []string) {
 	for _, row := range s.Rows {
 		if strings.Contains(row.Text, "@") || strings.Contains(row.Text, "//") || strings.Contains(strings.ToLower(row.Text), "www.") {
-			for _, found := range domain.FindAllStringSubmatch(row.Text, 2) {
+			for _, found := range domain().FindAllStringSubmatch(row.Text, 2) {
 				domains = append(domains, strings.ReplaceAll(strings.ToLower(found[1]), "-", ""))
 			}
 		}

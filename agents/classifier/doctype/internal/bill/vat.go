@@ -1,7 +1,6 @@
 package bill
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/usher-onboarding/usher/agents/classifier/doctype/internal/sheet"
@@ -12,11 +11,11 @@ var (
 	vatLabels = sheet.Phrases(`vat, vatin, gst, gstin, abn, tax id, ust, ustid, ustidnr, uid, mwst, umsatzsteuer, umsatzsteueridentifikationsnummer,
 		tva, intracommunautaire, iva, nif, cif, btw, btwnummer, btwnr`)
 	// prefixed is a European VAT number, which may be written in groups.
-	prefixed = regexp.MustCompile(`\b(?:ATU ?\d{8}|BE ?[01](?:[ .]?\d){9}|CHE[ -]?\d{3}[ .]?\d{3}[ .]?\d{3}|(?:DE|EE|EL|PT|GB|XI|EU)(?:[ -]?\d){9}|` +
+	prefixed = sheet.Pattern(`\b(?:ATU ?\d{8}|BE ?[01](?:[ .]?\d){9}|CHE[ -]?\d{3}[ .]?\d{3}[ .]?\d{3}|(?:DE|EE|EL|PT|GB|XI|EU)(?:[ -]?\d){9}|` +
 		`(?:DK|FI|HU|LU|MT|SI)(?: ?\d){8}|ES[ -]?[A-Z\d]-?\d{7}-?[A-Z\d]|FR ?[A-Z\d]{2}(?: ?\d){9}|IE ?\d[A-Z\d]\d{5}[A-Z]{1,2}|(?:IT|HR|LV)(?: ?\d){11}|` +
 		`NL(?:[ .]?\d){9}[ .]?B[ .]?\d\d|(?:PL|SK)(?:[ -]?\d){10}|SE(?: ?\d){12}|(?:BG|CZ|LT|RO) ?\d{8,12}|CY ?\d{8}[A-Z])\b`)
 	// national is a number without its country, which only its label makes a VAT number.
-	national = regexp.MustCompile(`\b(?:[A-Z]-?\d{7}-?[A-Z\d]|\d{8}-?[A-Z]|\d{9}B\d\d|\d\d[A-Z]{5}\d{4}[A-Z\d]{4}|\d(?: ?\d){8,14})\b`)
+	national = sheet.Pattern(`\b(?:[A-Z]-?\d{7}-?[A-Z\d]|\d{8}-?[A-Z]|\d{9}B\d\d|\d\d[A-Z]{5}\d{4}[A-Z\d]{4}|\d(?: ?\d){8,14})\b`)
 )
 
 // vatNumber returns the seller's, as written. Where the buyer's cannot be told from it, the first is a guess.
@@ -74,13 +73,13 @@ func vatIn(cell sheet.Spot) (sheet.Spot, float64) {
 	if digits < 7 || strings.Contains(cell.Text(), "****") && digits < 11 {
 		return sheet.Spot{}, 0
 	}
-	if at := prefixed.FindStringIndex(cell.Text()); at != nil {
+	if at := prefixed().FindStringIndex(cell.Text()); at != nil {
 		return cell.Row.Spot(cell.Start+at[0], cell.Start+at[1]), 0.94
 	}
 	if labels := vatLabels.Find(cell); len(labels) > 0 {
 		cell.Start = labels[0].End
 	}
-	if at := national.FindStringIndex(cell.Text()); at != nil {
+	if at := national().FindStringIndex(cell.Text()); at != nil {
 		return cell.Row.Spot(cell.Start+at[0], cell.Start+at[1]), 0.9
 	}
 	return sheet.Spot{}, 0

@@ -1,8 +1,6 @@
 package papers
 
 import (
-	"regexp"
-
 	"github.com/usher-onboarding/usher/agents/classifier/doctype/internal/sheet"
 	"github.com/usher-onboarding/usher/domain/document"
 )
@@ -17,9 +15,9 @@ var (
 		0.82: "name, naam, handelsnaam",
 	})
 	companyRules = []rule{
-		{regexp.MustCompile(`(?i:certif(?:y|ies),? that:?) (.{2,120}?),? (?i:is this day|was incorporated|is incorporated|was this day|is duly|was duly|is a registered|having by)`), 0.95},
-		{regexp.MustCompile(`(?i:name of (?:the|this) (?:corporation|company|limited liability company)(?: \([^)]{0,40}\))? (?:is|shall be):?) ["“]?(.{2,100}?[ ,]` + legalForm + `(?:,? ` + legalForm + `)?)(?:[ .,"”]|$)`), 0.95},
-		{regexp.MustCompile(`(?i:certificate of (?:incorporation|formation) of) ["“]([^"”]{2,120})["”]`), 0.93},
+		{sheet.Pattern(`(?i:certif(?:y|ies),? that:?) (.{2,120}?),? (?i:is this day|was incorporated|is incorporated|was this day|is duly|was duly|is a registered|having by)`), 0.95},
+		{sheet.Pattern(`(?i:name of (?:the|this) (?:corporation|company|limited liability company)(?: \([^)]{0,40}\))? (?:is|shall be):?) ["“]?(.{2,100}?[ ,]` + legalForm + `(?:,? ` + legalForm + `)?)(?:[ .,"”]|$)`), 0.95},
+		{sheet.Pattern(`(?i:certificate of (?:incorporation|formation) of) ["“]([^"”]{2,120})["”]`), 0.93},
 	}
 	numberLabels = sheet.NewVocabulary(map[float64]string{
 		0.95: `company|registration|registered|entity|file|filing|corporation|charter number|no|#|id, nummer der firma, registernummer,
@@ -27,14 +25,14 @@ var (
 		0.88: "siren, number, no, kvk",
 		0.82: "nif, cif",
 	})
-	registerNumber = regexp.MustCompile(`^(?:(?:HR[AB]|[A-Z]{1,2})[ -]?)?(?:\d{3} \d{3} \d{3}|\d{3,12})\b`)
+	registerNumber = sheet.Pattern(`^(?:(?:HR[AB]|[A-Z]{1,2})[ -]?)?(?:\d{3} \d{3} \d{3}|\d{3,12})\b`)
 	numberRules    = []rule{
-		{regexp.MustCompile(`\b(HR[AB] ?\d{1,6}(?: B\b)?)`), 0.95},
-		{regexp.MustCompile(`(?i:company (?:number|no\.?):?) ((?:[A-Z]{2})?\d{5,8})\b`), 0.95},
-		{regexp.MustCompile(`\b(\d{3} ?\d{3} ?\d{3}) R\.?C\.?S`), 0.95},
-		{regexp.MustCompile(`(?i:hoja):? ([A-Z]{1,2}[ -]?\d[\d.]*\d)`), 0.93},
+		{sheet.Pattern(`\b(HR[AB] ?\d{1,6}(?: B\b)?)`), 0.95},
+		{sheet.Pattern(`(?i:company (?:number|no\.?):?) ((?:[A-Z]{2})?\d{5,8})\b`), 0.95},
+		{sheet.Pattern(`\b(\d{3} ?\d{3} ?\d{3}) R\.?C\.?S`), 0.95},
+		{sheet.Pattern(`(?i:hoja):? ([A-Z]{1,2}[ -]?\d[\d.]*\d)`), 0.93},
 		// Delaware prints the file number at the foot, before the code of the service.
-		{regexp.MustCompile(`\b(\d{7,8}) 8[13]00\b`), 0.88},
+		{sheet.Pattern(`\b(\d{7,8}) 8[13]00\b`), 0.88},
 	}
 	incorporationDates = sheet.NewVocabulary(map[float64]string{
 		0.95: `date of incorporation|registration|formation, incorporation|registration|formation date, incorporated on, date d immatriculation,
@@ -45,17 +43,17 @@ var (
 		0.6:  "date, on, this",
 	})
 	jurisdictionRules = []rule{
-		{regexp.MustCompile(`(?i)(?:registrar of companies for|registered office is in) (england and wales|england/wales|scotland|northern ireland|wales)`), 0.95},
-		{regexp.MustCompile(`(?i)(?:state|commonwealth) of (alabama|alaska|arizona|arkansas|california|colorado|connecticut|delaware|florida|georgia|hawaii|idaho|` +
+		{sheet.Pattern(`(?i)(?:registrar of companies for|registered office is in) (england and wales|england/wales|scotland|northern ireland|wales)`), 0.95},
+		{sheet.Pattern(`(?i)(?:state|commonwealth) of (alabama|alaska|arizona|arkansas|california|colorado|connecticut|delaware|florida|georgia|hawaii|idaho|` +
 			`illinois|indiana|iowa|kansas|kentucky|louisiana|maine|maryland|massachusetts|michigan|minnesota|mississippi|missouri|montana|nebraska|nevada|` +
 			`new (?:hampshire|jersey|mexico|york)|(?:north|south) (?:carolina|dakota)|ohio|oklahoma|oregon|pennsylvania|rhode island|tennessee|texas|utah|` +
 			`vermont|virginia|washington|west virginia|wisconsin|wyoming)\b`), 0.93},
-		{regexp.MustCompile(`Amtsgerichts? (` + town + `)`), 0.92},
-		{regexp.MustCompile(`(?i:tribunal (?:de commerce|des activités économiques) d(?:e |['’]))(` + town + `)|R\.?C\.?S\.? (` + town + `)`), 0.92},
-		{regexp.MustCompile(`(?i:registro mercantil de )(` + town + `)`), 0.92},
-		{regexp.MustCompile(`(?i:statutaire zetel):? (?:[Gg]emeente )?((?:Den |'s-)?\p{Lu}[\pL-]+)`), 0.88},
-		{regexp.MustCompile(`(?i:hand at) (Dublin)`), 0.88},
-		{regexp.MustCompile(`(?i)\b(england and wales|scotland|northern ireland|ireland|delaware)\b`), 0.75},
+		{sheet.Pattern(`Amtsgerichts? (` + town + `)`), 0.92},
+		{sheet.Pattern(`(?i:tribunal (?:de commerce|des activités économiques) d(?:e |['’]))(` + town + `)|R\.?C\.?S\.? (` + town + `)`), 0.92},
+		{sheet.Pattern(`(?i:registro mercantil de )(` + town + `)`), 0.92},
+		{sheet.Pattern(`(?i:statutaire zetel):? (?:[Gg]emeente )?((?:Den |'s-)?\p{Lu}[\pL-]+)`), 0.88},
+		{sheet.Pattern(`(?i:hand at) (Dublin)`), 0.88},
+		{sheet.Pattern(`(?i)\b(england and wales|scotland|northern ireland|ireland|delaware)\b`), 0.75},
 	}
 )
 
@@ -82,7 +80,7 @@ func pickCompany(cell sheet.Spot) sheet.Spot {
 }
 
 func pickNumber(cell sheet.Spot) sheet.Spot {
-	if number := registerNumber.FindString(cell.Text()); number != "" {
+	if number := registerNumber().FindString(cell.Text()); number != "" {
 		return cell.Row.Spot(cell.Start, cell.Start+len(number))
 	}
 	return sheet.Spot{}

@@ -1,7 +1,6 @@
 package papers
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -41,7 +40,7 @@ func Contract(read document.Content, s *sheet.Sheet) document.Fields {
 	return fields
 }
 
-var ownName = rule{regexp.MustCompile(`(?:This|THIS) ((?:[\p{Lu}&][\pL&,/-]* |and |of |to ){1,8}(?:Agreement|AGREEMENT|Contract|CONTRACT))`), 0.85}
+var ownName = rule{sheet.Pattern(`(?:This|THIS) ((?:[\p{Lu}&][\pL&,/-]* |and |of |to ){1,8}(?:Agreement|AGREEMENT|Contract|CONTRACT))`), 0.85}
 
 func title(s *sheet.Sheet, opening []passage) document.Field {
 	heading := s.ContractTitle()
@@ -62,13 +61,13 @@ func title(s *sheet.Sheet, opening []passage) document.Field {
 func contractDate(s *sheet.Sheet, opening []passage) document.Field {
 	for _, p := range opening {
 		end := len(p.text)
-		if at := between.FindStringIndex(p.text); at != nil {
+		if at := between().FindStringIndex(p.text); at != nil {
 			end = at[1] + clauseBytes
 		} else if p.page != opening[0].page {
 			continue
 		}
 		p.text = p.text[:sheet.Boundary(p.text, end)]
-		if at := recitals.FindStringIndex(p.text); at != nil && at[0] > 100 {
+		if at := recitals().FindStringIndex(p.text); at != nil && at[0] > 100 {
 			p.text = p.text[:at[0]]
 		}
 		if date := dateAfter([]passage{p}, openingDates, s); date.Confidence > 0.6 {
@@ -98,16 +97,16 @@ func coverDate(s *sheet.Sheet) document.Field {
 const clauseBytes = 1200
 
 var (
-	between  = regexp.MustCompile(`(?i)\b(?:between|among|amongst|zwischen|entre|reunidos|tussen|ondergetekenden)\b`)
-	recitals = regexp.MustCompile(`(?i)\b(?:whereas|recitals|witnesseth|w i t n e|background|now,? therefore|as follows|agreed terms|table of contents|präambel|wird folgende|` +
+	between  = sheet.Pattern(`(?i)\b(?:between|among|amongst|zwischen|entre|reunidos|tussen|ondergetekenden)\b`)
+	recitals = sheet.Pattern(`(?i)\b(?:whereas|recitals|witnesseth|w i t n e|background|now,? therefore|as follows|agreed terms|table of contents|präambel|wird folgende|` +
 		`a été convenu|préambule|exponen|overwegende|in aanmerking|komen overeen)|§`)
 	// asides hold defined terms, and the names of those who are no party.
-	asides = regexp.MustCompile(`\([^()]*(?:["“”„«]|hereinafter|nachfolgend|ci-après|hierna)[^()]*\)|["“„«][^"“”»]{1,30}["”“»]|` +
+	asides = sheet.Pattern(`\([^()]*(?:["“”„«]|hereinafter|nachfolgend|ci-après|hierna)[^()]*\)|["“„«][^"“”»]{1,30}["”“»]|` +
 		`\b(?:[Aa]n?|AN?) (?:[\pL-]+ ){0,4}(?i:corporation|company|partnership)\b|(?i:subsidiary|affiliate|division|formerly known as|d/b/a)(?: of)? [^,(]{1,50}`)
 	// person is a name where a party is due: after the opening word, or after the "and" that follows the first party.
-	person = regexp.MustCompile(`(?:^|[),;.] ?(?i:and|und|et|y|en)|(?i:de una parte|de otra parte|de otra|d'une part,? et)|\(\d\)|\b\d\.)[ ,:]+` +
+	person = sheet.Pattern(`(?:^|[),;.] ?(?i:and|und|et|y|en)|(?i:de una parte|de otra parte|de otra|d'une part,? et)|\(\d\)|\b\d\.)[ ,:]+` +
 		`(?:(?:Mr|Mrs|Ms|Dr|Herrn?|Frau|M|Mme|Monsieur|Madame|D|Don|Doña|de heer|mevrouw)\.? )?(\p{Lu}[\pL'’.-]+(?: (?:van |von |de |der |of )*\p{Lu}[\pL'’.-]*){1,4})`)
-	secondOfTwo = regexp.MustCompile(`^ (?:and|und|et|y|en) (\p{Lu}[\pL'’.-]+(?: \p{Lu}[\pL'’.-]*){1,4})`)
+	secondOfTwo = sheet.Pattern(`^ (?:and|und|et|y|en) (\p{Lu}[\pL'’.-]+(?: \p{Lu}[\pL'’.-]*){1,4})`)
 	notParty    = sheet.Phrases("the, this, that, party, parties, agreement, company, la, les, die, der, el, de una, street, road, section, article")
 )
 
@@ -115,9 +114,9 @@ var (
 func parties(opening []passage) document.Field {
 	var best document.Field
 	for _, p := range opening {
-		for _, at := range between.FindAllStringIndex(p.text, 3) {
+		for _, at := range between().FindAllStringIndex(p.text, 3) {
 			clause := p.text[at[1]:max(at[1], sheet.Boundary(p.text, at[1]+clauseBytes))]
-			if end := recitals.FindStringIndex(clause); end != nil {
+			if end := recitals().FindStringIndex(clause); end != nil {
 				clause = clause[:end[0]]
 			}
 			names, end, confidence := namesIn(clause)
@@ -139,7 +138,7 @@ func parties(opening []passage) document.Field {
 
 // namesIn also returns where the last name ends.
 func namesIn(clause string) (names []string, end int, confidence float64) {
-	clause = asides.ReplaceAllStringFunc(clause, func(aside string) string { return strings.Repeat(";", len(aside)) })
+	clause = asides().ReplaceAllStringFunc(clause, func(aside string) string { return strings.Repeat(";", len(aside)) })
 	var spans [][]int
 	for _, company := range sheet.Companies(sheet.Line(clause)) {
 		spans = append(spans, []int{company.Start, company.End})
@@ -168,13 +167,13 @@ func namesIn(clause string) (names []string, end int, confidence float64) {
 }
 
 // firstHalf is the part before the "and" of a name that starts where a party is due.
-var firstHalf = regexp.MustCompile(`(?:^|[;,] (?i:and)) ((?:\p{Lu}[\pL'’-]* ){1,5})(?i:and) $`)
+var firstHalf = sheet.Pattern(`(?:^|[;,] (?i:and)) ((?:\p{Lu}[\pL'’-]* ){1,5})(?i:and) $`)
 
 // widen takes in the whole of a name such as "Fire and Marine Insurance Company".
 func widen(clause string, spans [][]int) {
 	from := 0
 	for _, span := range spans {
-		if at := firstHalf.FindStringSubmatchIndex(clause[from:span[0]]); at != nil {
+		if at := firstHalf().FindStringSubmatchIndex(clause[from:span[0]]); at != nil {
 			span[0] = from + at[2]
 		}
 		from = span[1]
@@ -189,11 +188,11 @@ func withPeople(clause string, spans [][]int) [][]int {
 			spans = append(spans, []int{start, start + len(strings.TrimRight(clause[start:end], "."))})
 		}
 	}
-	for _, at := range person.FindAllStringSubmatchIndex(clause, 6) {
+	for _, at := range person().FindAllStringSubmatchIndex(clause, 6) {
 		add(at[2], at[3])
 	}
 	if len(spans) == 1 {
-		if at := secondOfTwo.FindStringSubmatchIndex(clause[spans[0][1]:]); at != nil {
+		if at := secondOfTwo().FindStringSubmatchIndex(clause[spans[0][1]:]); at != nil {
 			add(spans[0][1]+at[2], spans[0][1]+at[3])
 		}
 	}

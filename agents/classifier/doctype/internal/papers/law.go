@@ -1,7 +1,6 @@
 package papers
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/usher-onboarding/usher/agents/classifier/doctype/internal/sheet"
@@ -26,19 +25,19 @@ var (
 		"aplicable", "recht van toepassing", "beheerst",
 	}
 	lawRules = []rule{
-		{regexp.MustCompile(`(?i:(?:govern|constru|interpret|subject to)[^.;]{0,160}?\blaws? (?:of|in force in|in effect in) (?:the )?(?:(?:state|commonwealth|province) of )?)` + place), 0.93},
-		{regexp.MustCompile(`(?i:laws? of (?:the )?(?:(?:state|commonwealth|province) of )?)` + place + `[^.;]{0,120}?(?i:govern|shall apply)`), 0.9},
-		{regexp.MustCompile(`(?i:(?:governed|construed|interpreted)[^.;]{0,80}? (?:by|with|under),? )` + place + ` (?i:law)`), 0.9},
-		{regexp.MustCompile(`(?:dispute|interpretation|construction)[^.;]{0,200}?laws of (?:the )?(?:(?:State|Commonwealth|Province) of )?` + place), 0.82},
-		{regexp.MustCompile(`Recht (?:der|des) (\p{Lu}\pL+(?: Deutschland| Österreich| Liechtenstein| Luxemburg)?)[ .,]`), 0.85},
-		{regexp.MustCompile(`(?i)((?:deutsche|österreichische|schweizerische|französische|englische|niederländische)[smn] Recht|Schweizer Recht)`), 0.9},
-		{regexp.MustCompile(`(?i)(?:régie?s?|soumise?s?|applicable)[^.;]{0,60}?\b((?:droit|loi) (?:français|belge|suisse|luxembourgeois|anglais|allemand|espagnol|québécois|néerlandais)e?)`), 0.92},
-		{regexp.MustCompile(`(?i)(?:regirá|rige|aplicable)[^.;]{0,120}?\b((?:ley|leyes|legislación|derecho) (?:español|mexican|argentin|chilen|colombian|peruan|frances|aleman|ingles)\pL*)`), 0.92},
-		{regexp.MustCompile(`(?:regirá|rige)[^.;]{0,120}?leyes de (?:la |los )?` + place), 0.9},
-		{regexp.MustCompile(`(?i)\b((?:Nederlands|Belgisch|Duits|Engels|Frans)e? recht)`), 0.92},
+		{sheet.Pattern(`(?i:(?:govern|constru|interpret|subject to)[^.;]{0,160}?\blaws? (?:of|in force in|in effect in) (?:the )?(?:(?:state|commonwealth|province) of )?)` + place), 0.93},
+		{sheet.Pattern(`(?i:laws? of (?:the )?(?:(?:state|commonwealth|province) of )?)` + place + `[^.;]{0,120}?(?i:govern|shall apply)`), 0.9},
+		{sheet.Pattern(`(?i:(?:governed|construed|interpreted)[^.;]{0,80}? (?:by|with|under),? )` + place + ` (?i:law)`), 0.9},
+		{sheet.Pattern(`(?:dispute|interpretation|construction)[^.;]{0,200}?laws of (?:the )?(?:(?:State|Commonwealth|Province) of )?` + place), 0.82},
+		{sheet.Pattern(`Recht (?:der|des) (\p{Lu}\pL+(?: Deutschland| Österreich| Liechtenstein| Luxemburg)?)[ .,]`), 0.85},
+		{sheet.Pattern(`(?i)((?:deutsche|österreichische|schweizerische|französische|englische|niederländische)[smn] Recht|Schweizer Recht)`), 0.9},
+		{sheet.Pattern(`(?i)(?:régie?s?|soumise?s?|applicable)[^.;]{0,60}?\b((?:droit|loi) (?:français|belge|suisse|luxembourgeois|anglais|allemand|espagnol|québécois|néerlandais)e?)`), 0.92},
+		{sheet.Pattern(`(?i)(?:regirá|rige|aplicable)[^.;]{0,120}?\b((?:ley|leyes|legislación|derecho) (?:español|mexican|argentin|chilen|colombian|peruan|frances|aleman|ingles)\pL*)`), 0.92},
+		{sheet.Pattern(`(?:regirá|rige)[^.;]{0,120}?leyes de (?:la |los )?` + place), 0.9},
+		{sheet.Pattern(`(?i)\b((?:Nederlands|Belgisch|Duits|Engels|Frans)e? recht)`), 0.92},
 	}
 	// runOn is where a place's name has run into the rest of a clause that is all in capitals.
-	runOn = regexp.MustCompile(` (?:AND (?:THE|ANY|ALL|SHALL|EACH|WITHOUT)|WITHOUT|APPLICABLE|EXCLUDING|AS|IN|THAT|WHICH|SHALL|WITH|EXCEPT|REGARDLESS|FOR|TO|OTHER)\b.*| AND$`)
+	runOn = sheet.Pattern(` (?:AND (?:THE|ANY|ALL|SHALL|EACH|WITHOUT)|WITHOUT|APPLICABLE|EXCLUDING|AS|IN|THAT|WHICH|SHALL|WITH|EXCEPT|REGARDLESS|FOR|TO|OTHER)\b.*| AND$`)
 )
 
 // governingLaw returns the law's place, or its name, as the contract writes it.
@@ -54,7 +53,7 @@ func governingLaw(read document.Content) document.Field {
 		clauses = append(clauses, lawClauses(i+1, text, maxLawClauses-len(clauses))...)
 	}
 	law := first(clauses, lawRules...)
-	law.Value.Text = runOn.ReplaceAllString(law.Value.Text, "")
+	law.Value.Text = runOn().ReplaceAllString(law.Value.Text, "")
 	return law
 }
 

@@ -34,7 +34,7 @@ func passages(s *sheet.Sheet, maxBytes int) []passage {
 
 // rule finds a value in the last group of its pattern that matched.
 type rule struct {
-	pattern    *regexp.Regexp
+	pattern    func() *regexp.Regexp
 	confidence float64
 }
 
@@ -42,7 +42,7 @@ type rule struct {
 func first(in []passage, rules ...rule) document.Field {
 	for _, r := range rules {
 		for _, p := range in {
-			at := r.pattern.FindStringSubmatchIndex(p.text)
+			at := r.pattern().FindStringSubmatchIndex(p.text)
 			for i := len(at) - 2; i > 0; i -= 2 {
 				if at[i] >= 0 {
 					return sheet.Field(document.Value{Text: strings.Trim(p.text[at[i]:at[i+1]], ` ,"“”`)}, p.page, p.text[at[0]:at[1]], r.confidence)

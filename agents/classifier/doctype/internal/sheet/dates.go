@@ -1,7 +1,6 @@
 package sheet
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/usher-onboarding/usher/agents/internal/figures"
@@ -23,7 +22,7 @@ const (
 )
 
 var (
-	zipCode = regexp.MustCompile(`\b(A[KLRZ]|C[AOT]|D[CE]|FL|GA|HI|I[ADLN]|K[SY]|LA|M[ADEINOST]|N[CDEHJMVY]|O[HKR]|PA|RI|S[CD]|T[NX]|UT|V[AT]|W[AIVY]),? \d{5}(-\d{4})?\b`)
+	zipCode = Pattern(`\b(A[KLRZ]|C[AOT]|D[CE]|FL|GA|HI|I[ADLN]|K[SY]|LA|M[ADEINOST]|N[CDEHJMVY]|O[HKR]|PA|RI|S[CD]|T[NX]|UT|V[AT]|W[AIVY]),? \d{5}(-\d{4})?\b`)
 	// habits gives 1 for a sign of a country that puts the day first, and -1 for one of the United States.
 	habits = NewVocabulary(map[int]string{
 		-1: "usa, united states, sales tax, fdic, zip, routing number, checking, llc",
@@ -85,7 +84,7 @@ func (s *Sheet) findHabit() Habit {
 func (r *Row) hasZipCode() bool {
 	for i := 1; i < len(r.Words); i++ {
 		if len(r.Words[i].Text) == 5 && r.Words[i].Numeric() && len(r.Words[i-1].Text) == 2 {
-			return zipCode.MatchString(r.Text)
+			return zipCode().MatchString(r.Text)
 		}
 	}
 	return false

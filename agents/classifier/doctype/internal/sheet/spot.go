@@ -2,7 +2,6 @@ package sheet
 
 import (
 	"math"
-	"regexp"
 	"sort"
 	"strings"
 	"unicode"
@@ -124,13 +123,13 @@ func (s Spot) Field(value document.Value, label Spot, confidence float64) docume
 	}
 	from := min(label.Row.offset+label.Start, s.Row.offset+cell.Start)
 	// A wide gap stays, so that a figure in the column before does not run into the value.
-	if source := wideGap.ReplaceAllString(s.Row.page[from:s.Row.offset+cell.End], "  "); len(source) <= maxSourceBytes {
+	if source := wideGap().ReplaceAllString(s.Row.page[from:s.Row.offset+cell.End], "  "); len(source) <= maxSourceBytes {
 		field.Source = source
 	}
 	return field
 }
 
-var wideGap = regexp.MustCompile(`\s{2,}|[\t\n]`)
+var wideGap = Pattern(`\s{2,}|[\t\n]`)
 
 // TextField returns the spot's own text as a field.
 func (s Spot) TextField(label Spot, confidence float64) document.Field {

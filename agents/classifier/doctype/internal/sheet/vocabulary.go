@@ -6,10 +6,10 @@ import (
 )
 
 // Vocabulary finds phrases, each of which has a meaning of type T. Case, accents and punctuation do not count.
-type Vocabulary[T comparable] struct {
-	// byFirst holds phrases under their first word, longest first.
-	byFirst map[string][]phrase[T]
-}
+type Vocabulary[T comparable] struct{ index func() index[T] }
+
+// index holds phrases under their first word, longest first.
+type index[T comparable] map[string][]phrase[T]
 
 type phrase[T comparable] struct {
 	words   []string
@@ -25,18 +25,20 @@ type Match[T comparable] struct {
 // NewVocabulary takes the phrases for each meaning, with commas between them. A word may list alternatives, as in
 // "invoice no|number". It panics on a phrase with two meanings, since chance would decide between them.
 func NewVocabulary[T comparable](meanings map[T]string) Vocabulary[T] {
-	v := Vocabulary[T]{byFirst: map[string][]phrase[T]{}}
-	for meaning, list := range meanings {
-		for pattern := range strings.SplitSeq(list, ",") {
-			for _, text := range expand(strings.Fields(pattern)) {
-				v.add(text, meaning)
+	return Vocabulary[T]{lazily(func() index[T] {
+		x := index[T]{}
+		for meaning, list := range meanings {
+			for pattern := range strings.SplitSeq(list, ",") {
+				for _, text := range expand(strings.Fields(pattern)) {
+					x.add(text, meaning)
+				}
 			}
 		}
-	}
-	for _, phrases := range v.byFirst {
-		slices.SortFunc(phrases, func(a, b phrase[T]) int { return len(b.words) - len(a.words) })
-	}
-	return v
+		for _, phrases := range x {
+			slices.SortFunc(phrases, func(a, b phrase[T]) int { return len(b.words) - len(a.words) })
+		}
+		return x
+	})}
 }
 
 // Phrases returns a vocabulary with a single meaning.
@@ -55,17 +57,17 @@ func expand(pattern []string) []string {
 	return texts
 }
 
-func (v Vocabulary[T]) add(text string, meaning T) {
+func (x index[T]) add(text string, meaning T) {
 	var words []string
 	for _, word := range Words(text) {
 		words = append(words, word.Text)
 	}
-	for _, other := range v.byFirst[words[0]] {
+	for _, other := range x[words[0]] {
 		if other.meaning != meaning && slices.Equal(other.words, words) {
 			panic("sheet: two meanings for " + text)
 		}
 	}
-	v.byFirst[words[0]] = append(v.byFirst[words[0]], phrase[T]{words, meaning})
+	x[words[0]] = append(x[words[0]], phrase[T]{words, meaning})
 }
 
 // At returns the meaning and the length of the longest phrase that the words start with. The length is 0 if none.
@@ -74,7 +76,7 @@ func (v Vocabulary[T]) At(words []Word) (meaning T, length int) {
 		return meaning, 0
 	}
 next:
-	for _, p := range v.byFirst[words[0].Text] {
+	for _, p := range v.index()[words[0].Text] {
 		if len(p.words) > len(words) {
 			continue
 		}
