@@ -7,8 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/usher-onboarding/usher/agents/internal/model/grounding"
+	"github.com/usher-onboarding/usher/agents/internal/grounding"
 	"github.com/usher-onboarding/usher/domain/document"
+	"github.com/usher-onboarding/usher/internal/plaintext"
 )
 
 // checkSources follows each field's evidence: the passage must be where it is said to be, and hold the value.
@@ -28,19 +29,19 @@ func checkSources(doc subject) (findings []finding, ran bool) {
 				"The passage given for the %s (%s) is not in %s. Find the value in the document, and correct it.", label(name), shown(field.Value), place))
 		} else if !doc.states(name, field) {
 			findings = append(findings, found(scoreContradicted, "value_not_in_source", name,
-				"The %s is given as %s, but %s says %q. Correct it.", label(name), shown(field.Value), place, grounding.Tidy(field.Source)))
+				"The %s is given as %s, but %s says %q. Correct it.", label(name), shown(field.Value), place, plaintext.Tidy(field.Source)))
 		}
 	}
 	return findings, ran
 }
 
 func (s subject) quotes(e document.Evidence) bool {
-	passage := grounding.Squeeze(e.Source)
+	passage := plaintext.Squeeze(e.Source)
 	switch {
 	case passage == "":
 		return false
 	case e.Origin == document.FromXML:
-		return strings.Contains(grounding.Squeeze(s.InvoiceXML), passage)
+		return strings.Contains(plaintext.Squeeze(s.InvoiceXML), passage)
 	case e.Page < 1 || e.Page > len(s.Pages):
 		return false
 	}
@@ -50,7 +51,7 @@ func (s subject) quotes(e document.Evidence) bool {
 // onPage takes a passage without its white space.
 func onPage(page document.Page, passage string) bool {
 	return slices.ContainsFunc([]string{strings.Join(page.MRZ, ""), page.Text, page.Layout}, func(text string) bool {
-		return strings.Contains(grounding.Squeeze(text), passage)
+		return strings.Contains(plaintext.Squeeze(text), passage)
 	})
 }
 

@@ -8,7 +8,8 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/usher-onboarding/usher/agents/internal/figures"
-	"github.com/usher-onboarding/usher/agents/internal/model/grounding"
+	"github.com/usher-onboarding/usher/agents/internal/grounding"
+	"github.com/usher-onboarding/usher/internal/plaintext"
 )
 
 // checkSummary looks up every figure and name of a model's summary, and of any line of an excerpt that is no quotation.
@@ -40,9 +41,9 @@ func (s subject) unquoted(summary string) string {
 		if len(lines) == 0 {
 			break
 		}
-		text := grounding.Squeeze(page.Text + page.Layout + strings.Join(page.MRZ, ""))
+		text := plaintext.Squeeze(page.Text + page.Layout + strings.Join(page.MRZ, ""))
 		lines = slices.DeleteFunc(lines, func(line string) bool {
-			return strings.Contains(text, grounding.Squeeze(strings.TrimSuffix(line, "…")))
+			return strings.Contains(text, plaintext.Squeeze(strings.TrimSuffix(line, "…")))
 		})
 	}
 	return strings.Join(lines, "\n")
@@ -70,7 +71,7 @@ func factsOf(doc subject) facts {
 	}
 	for _, amount := range figures.Amounts(text) {
 		for _, decimal := range amount.Readings {
-			f.numbers[size(decimal)] = true
+			f.numbers[figures.Size(decimal)] = true
 		}
 	}
 	for _, currency := range figures.Currencies(text) {
@@ -106,7 +107,7 @@ func (f facts) strangeFigures(text string) (strange []string, rest string) {
 }
 
 func (f facts) hasNumber(amount figures.Amount, written string) bool {
-	known := func(decimal string) bool { return f.numbers[size(decimal)] }
+	known := func(decimal string) bool { return f.numbers[figures.Size(decimal)] }
 	if strings.Contains(written, " ") && len(amount.Readings) > 1 {
 		// The other readings are the parts of "2 150,00", of which one alone proves nothing.
 		return known(amount.Readings[0]) || !slices.ContainsFunc(amount.Readings[1:], func(part string) bool { return !known(part) })
@@ -116,14 +117,6 @@ func (f facts) hasNumber(amount figures.Amount, written string) bool {
 
 func hasAny(set map[string]bool, readings []string) bool {
 	return slices.ContainsFunc(readings, func(reading string) bool { return set[reading] })
-}
-
-// size returns a decimal without its sign and its idle zeros.
-func size(decimal string) string {
-	if strings.Contains(decimal, ".") {
-		decimal = strings.TrimSuffix(strings.TrimRight(decimal, "0"), ".")
-	}
-	return strings.TrimPrefix(decimal, "-")
 }
 
 // plainDigits writes every script's digits as 0 to 9.

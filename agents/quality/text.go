@@ -2,9 +2,9 @@ package quality
 
 import (
 	"strings"
-	"unicode"
 
 	"github.com/usher-onboarding/usher/domain/document"
+	"github.com/usher-onboarding/usher/internal/plaintext"
 )
 
 const (
@@ -19,7 +19,7 @@ func checkText(doc subject) (findings []finding, ran bool) {
 	var whyUnread, whyGarbled string
 	hasText := false
 	for i, page := range doc.Pages {
-		hasText = hasText || len(page.MRZ) > 0 || strings.ContainsFunc(page.Text, isAlphanumeric)
+		hasText = hasText || len(page.MRZ) > 0 || strings.ContainsFunc(page.Text, plaintext.Alphanumeric)
 		switch {
 		case page.Unread != "":
 			if unread = append(unread, i+1); whyUnread == "" {
@@ -60,5 +60,3 @@ func checkText(doc subject) (findings []finding, ran bool) {
 func isUnsure(page document.Page, pages int) bool {
 	return page.OCR != nil && page.OCR.Confidence < minOCRConfidence && (pages == 1 || len(page.Text) >= minOCRBytes)
 }
-
-func isAlphanumeric(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }

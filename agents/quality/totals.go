@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/usher-onboarding/usher/agents/internal/figures"
-	"github.com/usher-onboarding/usher/agents/internal/model/grounding"
 	"github.com/usher-onboarding/usher/domain/document"
+	"github.com/usher-onboarding/usher/internal/plaintext"
 )
 
 const (
@@ -114,7 +114,7 @@ func (s subject) reckonings(total document.Field) []reckoning {
 		}
 		open = slices.DeleteFunc(open, func(r reckoning) bool { return len(r.steps) > maxSteps })
 		if netLabel.MatchString(lower) && len(amounts) == 1 {
-			open = append(open, reckoning{row: grounding.Tidy(row), net: amounts[0]})
+			open = append(open, reckoning{row: plaintext.Tidy(row), net: amounts[0]})
 		}
 	}
 	return closed

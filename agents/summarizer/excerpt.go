@@ -5,8 +5,9 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/usher-onboarding/usher/agents/internal/model/grounding"
+	"github.com/usher-onboarding/usher/agents/internal/grounding"
 	"github.com/usher-onboarding/usher/domain/document"
+	"github.com/usher-onboarding/usher/internal/plaintext"
 )
 
 const (
@@ -63,7 +64,7 @@ func tellingRows(doc subject) []string {
 			_, row, _ = grounding.Locate(front, name, field.Value)
 		}
 		if !strings.Contains(row, "<<") {
-			rows = addNew(rows, clip(grounding.Tidy(row), maxRowRunes))
+			rows = addNew(rows, clip(plaintext.Tidy(row), maxRowRunes))
 		}
 	}
 	return addNew(rows, doc.Fields[document.FieldMRZ].Value.List...)
@@ -111,8 +112,8 @@ func openingRows(text string) []string {
 		if len(rows) == firstRows {
 			break
 		}
-		if strings.ContainsFunc(line, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }) {
-			rows = addNew(rows, clip(grounding.Tidy(line), maxRowRunes))
+		if strings.ContainsFunc(line, plaintext.Alphanumeric) {
+			rows = addNew(rows, clip(plaintext.Tidy(line), maxRowRunes))
 		}
 	}
 	return rows

@@ -6,8 +6,9 @@ import (
 	"strings"
 
 	"github.com/usher-onboarding/usher/agents/internal/figures"
-	"github.com/usher-onboarding/usher/agents/internal/model/grounding"
+	"github.com/usher-onboarding/usher/agents/internal/grounding"
 	"github.com/usher-onboarding/usher/domain/document"
+	"github.com/usher-onboarding/usher/internal/plaintext"
 )
 
 const (
@@ -78,7 +79,7 @@ func typed(name document.FieldName, value document.Value) document.Value {
 
 // plainText returns nothing for a text that is too long, or that only says that there is no value.
 func plainText(text string) string {
-	text = grounding.Tidy(strings.Map(printable, text))
+	text = plaintext.Tidy(strings.Map(printable, text))
 	switch strings.ToLower(text) {
 	case "n/a", "none", "null", "unknown", "not stated":
 		return ""

@@ -8,8 +8,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/usher-onboarding/usher/agents/internal/model/grounding"
 	"github.com/usher-onboarding/usher/domain/document"
+	"github.com/usher-onboarding/usher/internal/plaintext"
 )
 
 const (
@@ -99,7 +99,7 @@ func (s sentence) centrality(spread map[string]float64, title []string) float64 
 
 // favourFields lifts the first sentence that names a contract's party, and the one that gives its governing law.
 func favourFields(all []sentence, fields document.Fields) {
-	wanted := []string{grounding.Tidy(fields[document.FieldGoverningLaw].Source)}
+	wanted := []string{plaintext.Tidy(fields[document.FieldGoverningLaw].Source)}
 	if parties := fields[document.FieldParties].Value.List; len(parties) > 0 {
 		wanted = append(wanted, parties[0])
 	}

@@ -8,8 +8,8 @@ import (
 
 	"github.com/usher-onboarding/usher/agents"
 	"github.com/usher-onboarding/usher/agents/internal/model"
-	"github.com/usher-onboarding/usher/agents/internal/model/grounding"
 	"github.com/usher-onboarding/usher/domain/document"
+	"github.com/usher-onboarding/usher/internal/plaintext"
 )
 
 const (
@@ -41,7 +41,7 @@ func parseReply(answer model.Answer) (reply, error) {
 	if said.summary == "" {
 		said = reply{summary: salvage(answer)}
 	}
-	said.summary = clip(grounding.Tidy(strings.Map(printable, said.summary)), maxModelRunes)
+	said.summary = clip(plaintext.Tidy(strings.Map(printable, said.summary)), maxModelRunes)
 	switch {
 	case said.summary != "":
 		return said, nil
@@ -74,7 +74,7 @@ func wholeObject(text string) reply {
 func salvage(answer model.Answer) string {
 	match := openSummary.FindStringSubmatch(answer.Text)
 	var summary string
-	if match == nil || json.Unmarshal([]byte(grounding.Tidy(match[1])+`"`), &summary) != nil {
+	if match == nil || json.Unmarshal([]byte(plaintext.Tidy(match[1])+`"`), &summary) != nil {
 		return ""
 	}
 	_, rest, _ := strings.Cut(answer.Text, match[0])

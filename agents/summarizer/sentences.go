@@ -6,7 +6,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/usher-onboarding/usher/agents/internal/model/grounding"
+	"github.com/usher-onboarding/usher/internal/plaintext"
 )
 
 const (
@@ -28,7 +28,7 @@ func paragraphs(text string) []string {
 	var lines []string
 	var widths []int
 	for line := range strings.Lines(text) {
-		lines = append(lines, grounding.Tidy(line))
+		lines = append(lines, plaintext.Tidy(line))
 		if n := utf8.RuneCountInString(lines[len(lines)-1]); n > 0 {
 			widths = append(widths, n)
 		}

@@ -14,8 +14,9 @@ import (
 	"github.com/usher-onboarding/usher/agents/classifier/doctype"
 	"github.com/usher-onboarding/usher/agents/internal/agenttest"
 	"github.com/usher-onboarding/usher/agents/internal/content"
-	"github.com/usher-onboarding/usher/agents/internal/model/grounding"
+	"github.com/usher-onboarding/usher/agents/internal/grounding"
 	"github.com/usher-onboarding/usher/domain/document"
+	"github.com/usher-onboarding/usher/internal/plaintext"
 )
 
 // sample is an invented document in testdata: "=== name", what is expected of it, "---", and its text. An expected
@@ -85,7 +86,7 @@ func classify(t testing.TB, read document.Content) document.Classification {
 			page := masked.Pages[field.Page-1]
 			within = page.Text + page.Layout + strings.Join(page.MRZ, "")
 		}
-		assert.Contains(t, grounding.Squeeze(within), grounding.Squeeze(field.Source), name)
+		assert.Contains(t, plaintext.Squeeze(within), plaintext.Squeeze(field.Source), name)
 		if field.Origin == document.FromPage {
 			assert.True(t, grounding.States(field.Source, name, field.Value), "%s: %q does not state %v", name, field.Source, field.Value)
 		}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
-	"strings"
 
 	"golang.org/x/sync/semaphore"
 
@@ -62,15 +61,9 @@ func read(ctx context.Context, data []byte) (document.Content, error) {
 		return document.Content{}, err
 	}
 	page := survey(root)
-	text := page.content()
+	text := page.mainText()
 	if text == "" {
 		return document.Content{}, errNoText
 	}
-	return document.Content{Title: label(page.title), DeclaredLanguage: label(page.language), Pages: []document.Page{{Text: text}}}, nil
-}
-
-// label tidies a piece of metadata into one line of bounded length.
-func label(text string) string {
-	const maxBytes = 1000
-	return strings.Join(strings.Fields(strings.ToValidUTF8(text[:min(len(text), maxBytes)], "")), " ")
+	return document.Content{Title: content.Label(page.title), DeclaredLanguage: content.Label(page.language), Pages: []document.Page{{Text: text}}}, nil
 }

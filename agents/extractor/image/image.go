@@ -46,20 +46,15 @@ type extractor struct {
 
 // New returns the image extractor's role.
 func New(cfg Config) agents.Role {
-	e := extractor{engine: ocr.New(cfg.Tesseract), long: semaphore.NewWeighted(int64(max(1, min(2, runtime.GOMAXPROCS(0)/2))))}
-	return agents.Role{Name: document.RoleImage, Skills: map[string]agents.Skill{
-		document.CanImage:     e.upTo(shortPages),
-		document.CanLongImage: e.longFile,
-		document.CanExtract:   e.upTo(document.MaxPages),
-	}}
+	return extractor{engine: ocr.New(cfg.Tesseract), long: semaphore.NewWeighted(int64(max(1, min(2, runtime.GOMAXPROCS(0)/2))))}.role()
 }
 
-func (e extractor) longFile(ctx context.Context, task agents.Task) (agents.Result, error) {
-	if !e.long.TryAcquire(1) {
-		return agents.Result{}, agents.Defer("long_files_busy", time.Now().Add(longWait))
-	}
-	defer e.long.Release(1)
-	return e.upTo(document.MaxPages)(ctx, task)
+func (e extractor) role() agents.Role {
+	return agents.Role{Name: document.RoleImage, Skills: map[string]agents.Skill{
+		document.CanExtract:   e.upTo(document.MaxPages),
+		document.CanImage:     e.upTo(shortPages),
+		document.CanLongImage: content.Lane(e.long, longWait, e.upTo(document.MaxPages)),
+	}}
 }
 
 // upTo returns the skill that reads a file of up to so many pages, and passes a longer one on.

@@ -132,7 +132,7 @@ func TestLongFileIsPassedOnUnreadAndWaitsForAPlace(t *testing.T) {
 	require.NoError(t, err)
 	assert.True(t, agenttest.Delta(t, result).Extraction.Long)
 
-	_, err = extractor{long: semaphore.NewWeighted(0)}.longFile(t.Context(), task)
+	_, err = extractor{long: semaphore.NewWeighted(0)}.role().Skills[document.CanLongImage](t.Context(), task)
 	var deferral *guard.Deferral
 	assert.ErrorAs(t, err, &deferral)
 }

@@ -6,6 +6,7 @@ import (
 	"unicode"
 
 	"github.com/usher-onboarding/usher/agents/internal/layout"
+	"github.com/usher-onboarding/usher/internal/plaintext"
 )
 
 // asSpelled takes the glyphs of a word in a line with right-to-left text, from left to right, and returns them in
@@ -60,7 +61,7 @@ func mendLigature(cluster []glyph) {
 // may or may not have mirrored it.
 func faceBrackets(word []glyph) {
 	const opening, closing = "([{", ")]}"
-	alphanumeric := func(g glyph) bool { return unicode.IsLetter(g.char) || unicode.IsDigit(g.char) }
+	alphanumeric := func(g glyph) bool { return plaintext.Alphanumeric(g.char) }
 	first, last := slices.IndexFunc(word, alphanumeric), len(word)-1
 	if first < 0 {
 		return

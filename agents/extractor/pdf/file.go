@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"regexp"
-	"strings"
 	"time"
 
 	"github.com/klippa-app/go-pdfium"
@@ -13,6 +12,7 @@ import (
 	"github.com/klippa-app/go-pdfium/references"
 	"github.com/klippa-app/go-pdfium/requests"
 
+	"github.com/usher-onboarding/usher/agents/internal/content"
 	"github.com/usher-onboarding/usher/domain/document"
 )
 
@@ -130,7 +130,7 @@ func (f *file) title() string {
 	if err != nil {
 		return ""
 	}
-	return label(title.Value)
+	return content.Label(title.Value)
 }
 
 func (f *file) language() string {
@@ -138,12 +138,5 @@ func (f *file) language() string {
 	if err != nil {
 		return ""
 	}
-	return label(language.Language)
-}
-
-// label tidies a piece of metadata into one line of bounded length.
-func label(text string) string {
-	const maxBytes = 1000
-	text = strings.ToValidUTF8(text[:min(len(text), maxBytes)], "")
-	return strings.Join(strings.Fields(strings.ReplaceAll(text, "\x00", "")), " ")
+	return content.Label(language.Language)
 }

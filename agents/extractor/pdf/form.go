@@ -10,6 +10,7 @@ import (
 	"github.com/klippa-app/go-pdfium/structs"
 
 	"github.com/usher-onboarding/usher/agents/internal/layout"
+	"github.com/usher-onboarding/usher/internal/plaintext"
 )
 
 const (
@@ -30,7 +31,7 @@ func (e entry) words(turned angle) []layout.Word {
 	rows := strings.FieldsFunc(e.text, func(r rune) bool { return r == '\r' || r == '\n' })
 	var words []layout.Word
 	for i, row := range rows {
-		if row = strings.Join(strings.Fields(row), " "); row == "" {
+		if row = plaintext.Tidy(row); row == "" {
 			continue
 		}
 		pitch := max(min((bottom-top)/float64(len(rows)), 2.4*usualSize), 1)

@@ -10,6 +10,8 @@ import (
 	"github.com/klippa-app/go-pdfium/references"
 	"github.com/klippa-app/go-pdfium/requests"
 	"github.com/klippa-app/go-pdfium/structs"
+
+	"github.com/usher-onboarding/usher/agents/internal/layout"
 )
 
 const maxPageCharacters = 500_000
@@ -165,7 +167,7 @@ func turnVerticalWriting(glyphs []glyph) {
 	for i := 1; i < len(glyphs); i++ {
 		a, b := glyphs[i-1], glyphs[i]
 		step := b.baseline - a.baseline
-		if ideographic(b.char) && b.angle == 0 && math.Abs(b.left-a.left) < b.size/4 && step > b.size/2 && step < 1.5*b.size {
+		if layout.Ideographic(b.char) && b.angle == 0 && math.Abs(b.left-a.left) < b.size/4 && step > b.size/2 && step < 1.5*b.size {
 			down++
 		}
 	}
@@ -178,10 +180,6 @@ func turnVerticalWriting(glyphs []glyph) {
 			g.left, _, g.right, g.baseline = g.angle.turnBox(g.box)
 		}
 	}
-}
-
-func ideographic(r rune) bool {
-	return r >= 0x2e80 && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana)
 }
 
 // run is the glyphs of a page that have one angle.

@@ -14,6 +14,8 @@ import (
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/usher-onboarding/usher/agents/internal/content"
 )
 
 const (
@@ -53,7 +55,7 @@ func (f *file) xmlAttachment(index int) (name string, data []byte) {
 	if err != nil {
 		return "", nil
 	}
-	if name = strings.ToLower(label(named.Name)); !strings.HasSuffix(name, ".xml") {
+	if name = strings.ToLower(content.Label(named.Name)); !strings.HasSuffix(name, ".xml") {
 		return "", nil
 	}
 	attached, err := f.pdfium.FPDFAttachment_GetFile(&requests.FPDFAttachment_GetFile{Attachment: found.Attachment})

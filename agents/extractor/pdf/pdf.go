@@ -35,7 +35,7 @@ type Config struct {
 
 // New returns the PDF extractor, and the function that frees it once its skills have returned. pdfium starts with
 // the first file.
-func New(cfg Config) (role agents.Role, close func() error) {
+func New(cfg Config) (role agents.Role, release func() error) {
 	x := newExtractor(cfg)
 	return x.role(), x.engine.close
 }
@@ -62,13 +62,7 @@ func (x *extractor) role() agents.Role {
 		document.CanExtract:  x.skill(anyLength),
 		document.CanPDF:      x.skill(shortOnly),
 		document.CanPDFByOCR: x.skill(allByOCR),
-		document.CanLongPDF: func(ctx context.Context, task agents.Task) (agents.Result, error) {
-			if !x.long.TryAcquire(1) {
-				return agents.Result{}, agents.Defer("long_files_busy", time.Now().Add(longWait))
-			}
-			defer x.long.Release(1)
-			return x.skill(anyLength)(ctx, task)
-		},
+		document.CanLongPDF:  content.Lane(x.long, longWait, x.skill(anyLength)),
 	}}
 }
 

@@ -11,8 +11,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/usher-onboarding/usher/agents/internal/ocr"
+	"github.com/usher-onboarding/usher/agents/internal/scantest"
 	"github.com/usher-onboarding/usher/domain/document"
-	"github.com/usher-onboarding/usher/internal/testservice"
 )
 
 // printed returns a picture of a line of text.
@@ -28,7 +28,7 @@ func printed(t *testing.T, text string) (picture *image.Gray) {
 
 func TestTesseractReadsAScannedPage(t *testing.T) {
 	x := rig()
-	x.ocr = ocr.New(testservice.Find(t, "tesseract", "install tesseract-ocr"))
+	x.ocr = ocr.New(scantest.Tesseract(t))
 	s := newSample()
 	s.scan(printed(t, "Sample invoice number 4711"), "")
 	assert.Contains(t, x.extract(t, document.CanPDF, s.bytes(), "").Text(), "invoice number 4711")

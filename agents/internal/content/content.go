@@ -1,4 +1,4 @@
-// Package content passes a document's text from its extractor to the agents that come after it.
+// Package content holds what the extractors share, and passes a document's text from them to the agents that follow.
 package content
 
 import (
@@ -13,6 +13,7 @@ import (
 	"github.com/usher-onboarding/usher/domain"
 	"github.com/usher-onboarding/usher/domain/document"
 	"github.com/usher-onboarding/usher/domain/mask"
+	"github.com/usher-onboarding/usher/internal/plaintext"
 )
 
 // Original returns the file that an extractor is to read.
@@ -31,9 +32,10 @@ func Original(ctx context.Context, task agents.Task) (document.File, []byte, err
 	return *state.File, data, nil
 }
 
-// Long is an extractor's result for a file that it passes on to the step for long files.
-func Long() (agents.Result, error) {
-	return agents.Done(document.State{Extraction: &document.Extraction{Long: true}})
+// Label tidies a piece of a file's metadata, such as its title, into one line of bounded length.
+func Label(text string) string {
+	const maxBytes = 1000
+	return plaintext.Tidy(strings.ReplaceAll(strings.ToValidUTF8(text[:min(len(text), maxBytes)], ""), "\x00", ""))
 }
 
 // Store masks what an extractor read, stores it, and returns the extractor's result.

@@ -22,16 +22,12 @@ type Amount struct {
 // maxGroups bounds the groups of digits in one number.
 const maxGroups = 7
 
-// Is reports whether one of the readings equals a plain decimal, whatever zeros either ends in.
-func (a Amount) Is(decimal string) bool {
-	return slices.ContainsFunc(a.Readings, func(reading string) bool { return shortest(reading) == shortest(decimal) })
-}
-
-func shortest(decimal string) string {
+// Size returns a plain decimal without its sign and its idle zeros, so that sizes can be compared as text.
+func Size(decimal string) string {
 	if strings.Contains(decimal, ".") {
-		return strings.TrimSuffix(strings.TrimRight(decimal, "0"), ".")
+		decimal = strings.TrimSuffix(strings.TrimRight(decimal, "0"), ".")
 	}
-	return decimal
+	return strings.TrimPrefix(decimal, "-")
 }
 
 // Amounts returns every number in a text, in order, whether or not it is money. Digits that are joined as in no

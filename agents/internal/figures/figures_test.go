@@ -100,11 +100,10 @@ func TestAmountsAreReadAsFiveLanguagesWriteThem(t *testing.T) {
 	}
 }
 
-func TestAnAmountEqualsItselfWithOtherZeros(t *testing.T) {
-	amount := figures.Amounts("1.200,50")[0]
-	assert.True(t, amount.Is("1200.5"))
-	assert.False(t, amount.Is("120.05"))
-	assert.False(t, figures.Amounts("100")[0].Is("1"))
+func TestASizeLosesOnlyItsSignAndIdleZeros(t *testing.T) {
+	for decimal, want := range map[string]string{"1200.50": "1200.5", "-12.00": "12", "120.05": "120.05", "100": "100"} {
+		assert.Equal(t, want, figures.Size(decimal))
+	}
 }
 
 func TestCurrencies(t *testing.T) {

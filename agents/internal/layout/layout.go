@@ -8,6 +8,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/usher-onboarding/usher/internal/plaintext"
 )
 
 // maxColumn is the furthest column at which a gap can end, so that padding is bounded whatever the coordinates.
@@ -63,7 +65,7 @@ func Rows(words []Word) string {
 func usable(words []Word) []Word {
 	kept := make([]Word, 0, len(words))
 	for _, w := range words {
-		w.Text = strings.Join(strings.Fields(w.Text), " ")
+		w.Text = plaintext.Tidy(w.Text)
 		if size := math.Abs(w.Left) + math.Abs(w.Top) + math.Abs(w.Right) + math.Abs(w.Bottom); w.Text != "" && size < 1e12 {
 			kept = append(kept, Word{w.Text, min(w.Left, w.Right), min(w.Top, w.Bottom), max(w.Left, w.Right), max(w.Top, w.Bottom)})
 		}
@@ -109,10 +111,12 @@ func Phrase(words []Word) string {
 func unspaced(a, b Word) bool {
 	last, _ := utf8.DecodeLastRuneInString(a.Text)
 	first, _ := utf8.DecodeRuneInString(b.Text)
-	dense := func(r rune) bool {
-		return r > unicode.MaxLatin1 && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana)
-	}
-	return dense(last) && dense(first) && b.Left-a.Right < 0.3*a.height()
+	return Ideographic(last) && Ideographic(first) && b.Left-a.Right < 0.3*a.height()
+}
+
+// Ideographic reports whether a character is Chinese or Japanese.
+func Ideographic(r rune) bool {
+	return r >= 0x2e80 && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana)
 }
 
 // columnWidth is the width of a usual character, narrowed so that phrases in small print end before the next begins.

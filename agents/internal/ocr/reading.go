@@ -4,10 +4,10 @@ import (
 	"image"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/usher-onboarding/usher/agents/internal/layout"
 	"github.com/usher-onboarding/usher/domain/document"
+	"github.com/usher-onboarding/usher/internal/plaintext"
 )
 
 // word is a word that was recognised, with a confidence from 0 to 1.
@@ -21,7 +21,7 @@ type word struct {
 func (w word) length() int {
 	n := 0
 	for _, r := range w.text {
-		if unicode.IsLetter(r) || unicode.IsDigit(r) {
+		if plaintext.Alphanumeric(r) {
 			n++
 		}
 	}

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/usher-onboarding/usher/internal/plaintext"
 )
 
 // minSupport is the backing below which a place is taken for dirt. Passes seldom agree on what dirt says.
@@ -146,19 +148,5 @@ func (p phrase) form() float64 {
 // likeness is 1 for equal texts, and falls to 0 with the edits between them.
 func likeness(one, other string) float64 {
 	a, b := []rune(strings.ToLower(one)), []rune(strings.ToLower(other))
-	edits := make([]int, len(b)+1)
-	for j := range edits {
-		edits[j] = j
-	}
-	for i := range a {
-		diagonal := edits[0]
-		edits[0] = i + 1
-		for j := range b {
-			if a[i] != b[j] {
-				diagonal++
-			}
-			diagonal, edits[j+1] = edits[j+1], min(diagonal, edits[j]+1, edits[j+1]+1)
-		}
-	}
-	return 1 - float64(edits[len(b)])/float64(max(len(a), len(b)))
+	return 1 - float64(plaintext.Edits(a, b))/float64(max(len(a), len(b)))
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/usher-onboarding/usher/agents/internal/figures"
 	"github.com/usher-onboarding/usher/domain/document"
+	"github.com/usher-onboarding/usher/internal/plaintext"
 )
 
 // maxDepth is far deeper than any invoice schema goes.
@@ -107,7 +108,7 @@ func (e element) attribute(name string) string {
 // record keeps the first value of each field, passing over tax numbers that are not for VAT and sums in a second currency.
 func record(fields document.Fields, open []element, source string) {
 	last := open[len(open)-1]
-	text := strings.Join(strings.Fields(string(last.text)), " ")
+	text := plaintext.Tidy(string(last.text))
 	if text == "" {
 		return
 	}
@@ -134,7 +135,7 @@ func record(fields document.Fields, open []element, source string) {
 		return
 	}
 	fields[name] = document.Field{Value: value, Evidence: document.Evidence{
-		Source: strings.Join(strings.Fields(source), " "), Confidence: 1, Origin: document.FromXML,
+		Source: plaintext.Tidy(source), Confidence: 1, Origin: document.FromXML,
 	}}
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/usher-onboarding/usher/agents/classifier/doctype/internal/sheet"
 	"github.com/usher-onboarding/usher/domain/document"
+	"github.com/usher-onboarding/usher/internal/plaintext"
 )
 
 // openingBytes is how much of a page the opening clause may need.
@@ -54,7 +55,7 @@ func title(s *sheet.Sheet, opening []passage) document.Field {
 		!notTitle.In(over.All()) && len(sheet.Companies(over.All())) == 0 {
 		text = over.Text + " " + text
 	}
-	return sheet.Field(document.Value{Text: sheet.Squeeze(text)}, heading.Row.Page, text, 0.92)
+	return sheet.Field(document.Value{Text: plaintext.Tidy(text)}, heading.Row.Page, text, 0.92)
 }
 
 // contractDate looks in the opening clause, and then at the signatures. Dates further in are those of other things.

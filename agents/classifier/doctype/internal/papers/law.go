@@ -5,6 +5,7 @@ import (
 
 	"github.com/usher-onboarding/usher/agents/classifier/doctype/internal/sheet"
 	"github.com/usher-onboarding/usher/domain/document"
+	"github.com/usher-onboarding/usher/internal/plaintext"
 )
 
 const (
@@ -78,7 +79,7 @@ func lawClauses(page int, text string, most int) []passage {
 			from += at + len(verb)
 			start, end := sheet.Boundary(text, from-lawReach), sheet.Boundary(text, from+lawReach)
 			if namesLaw(lower[start:end]) {
-				clauses = append(clauses, passage{page, sheet.Squeeze(text[start:end])})
+				clauses = append(clauses, passage{page, plaintext.Tidy(text[start:end])})
 			}
 		}
 	}

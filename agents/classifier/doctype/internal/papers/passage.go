@@ -8,6 +8,7 @@ import (
 	"github.com/usher-onboarding/usher/agents/classifier/doctype/internal/sheet"
 	"github.com/usher-onboarding/usher/agents/internal/figures"
 	"github.com/usher-onboarding/usher/domain/document"
+	"github.com/usher-onboarding/usher/internal/plaintext"
 )
 
 // passage is part of a page with its line breaks taken out, for what is written in sentences.
@@ -27,7 +28,7 @@ func passages(s *sheet.Sheet, maxBytes int) []passage {
 		for row := first; row != nil && text.Len() < maxBytes; row = row.Next {
 			text.WriteString(row.Text + " ")
 		}
-		all = append(all, passage{first.Page, sheet.Squeeze(text.String())})
+		all = append(all, passage{first.Page, plaintext.Tidy(text.String())})
 	}
 	return all
 }

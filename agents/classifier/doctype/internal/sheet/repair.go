@@ -3,6 +3,8 @@ package sheet
 import (
 	"slices"
 	"strings"
+
+	"github.com/usher-onboarding/usher/internal/plaintext"
 )
 
 var (
@@ -15,8 +17,9 @@ var (
 
 // repair restores keywords of which recognition got a letter wrong, or two letters of a long one.
 func repair(words []Word) {
+	const shortest, longest = 4, 11
 	for i, word := range words {
-		if len(word.Text) < 4 || len(word.Text) > longestKeyword || word.Numeric() || slices.Contains(lookalikes, word.Text) {
+		if len(word.Text) < shortest || len(word.Text) > longest || word.Numeric() || slices.Contains(lookalikes, word.Text) {
 			continue
 		}
 		least := 3
@@ -25,30 +28,9 @@ func repair(words []Word) {
 			if max(len(keyword)-len(word.Text), len(word.Text)-len(keyword)) > allowed {
 				continue
 			}
-			if edits := distance(word.Text, keyword); edits <= allowed && edits < least {
+			if edits := plaintext.Edits([]byte(word.Text), []byte(keyword)); edits <= allowed && edits < least {
 				words[i].Text, least = keyword, edits
 			}
 		}
 	}
-}
-
-const longestKeyword = 11
-
-// distance counts the letters that must be added, dropped or changed to make one word of another.
-func distance(a, b string) int {
-	var row [longestKeyword + 1]int
-	for j := range row {
-		row[j] = j
-	}
-	for i := range len(a) {
-		diagonal := row[0]
-		row[0]++
-		for j := range len(b) {
-			if a[i] != b[j] {
-				diagonal++
-			}
-			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
-		}
-	}
-	return row[len(b)]
 }

@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/usher-onboarding/usher/domain/document"
+	"github.com/usher-onboarding/usher/internal/plaintext"
 )
 
 const (
@@ -133,18 +134,15 @@ var wideGap = Pattern(`\s{2,}|[\t\n]`)
 
 // TextField returns the spot's own text as a field.
 func (s Spot) TextField(label Spot, confidence float64) document.Field {
-	return s.Field(document.Value{Text: Squeeze(s.Text())}, label, confidence)
+	return s.Field(document.Value{Text: plaintext.Tidy(s.Text())}, label, confidence)
 }
 
 // Field returns a value that was read in a passage of a page.
 func Field(value document.Value, page int, passage string, confidence float64) document.Field {
 	return document.Field{Value: value, Evidence: document.Evidence{
-		Page: page, Source: Squeeze(passage), Confidence: math.Round(confidence*100) / 100, Origin: document.FromPage,
+		Page: page, Source: plaintext.Tidy(passage), Confidence: math.Round(confidence*100) / 100, Origin: document.FromPage,
 	}}
 }
-
-// Squeeze reduces all white space to single spaces.
-func Squeeze(text string) string { return strings.Join(strings.Fields(text), " ") }
 
 // Put adds a field, unless it is empty.
 func Put(fields document.Fields, name document.FieldName, field document.Field) {

@@ -10,19 +10,6 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// Squeeze returns a text without its white space.
-func Squeeze(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsSpace(r) {
-			return -1
-		}
-		return r
-	}, text)
-}
-
-// Tidy returns a text with single spaces between its words.
-func Tidy(text string) string { return strings.Join(strings.Fields(text), " ") }
-
 // Words is a text that can be searched whatever its case, accents, spacing and punctuation.
 type Words struct {
 	text, key string

@@ -7,6 +7,7 @@ import (
 
 	"github.com/usher-onboarding/usher/agents/internal/figures"
 	"github.com/usher-onboarding/usher/domain/document"
+	"github.com/usher-onboarding/usher/internal/plaintext"
 )
 
 const (
@@ -67,12 +68,9 @@ func find(text string, name document.FieldName, value document.Value) (span, boo
 
 // findAmount prefers a number that is written as money to one that may be a count or part of an address.
 func findAmount(text, decimal string) (at span, found bool) {
-	size := strings.TrimPrefix(decimal, "-")
-	if size == "" {
-		return span{}, false
-	}
+	size := figures.Size(decimal)
 	for _, amount := range figures.Amounts(text) {
-		if !amount.Is(size) && !amount.Is("-"+size) {
+		if !slices.ContainsFunc(amount.Readings, func(reading string) bool { return figures.Size(reading) == size }) {
 			continue
 		}
 		if amount.Cents {
@@ -117,7 +115,7 @@ func around(text string, at span) string {
 	} else if at.to+len(after) < len(text) {
 		after = strings.TrimRightFunc(after, isInk)
 	}
-	return Tidy(before + text[at.from:at.to] + after)
+	return plaintext.Tidy(before + text[at.from:at.to] + after)
 }
 
 func isInk(r rune) bool { return !unicode.IsSpace(r) }

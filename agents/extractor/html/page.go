@@ -8,6 +8,9 @@ import (
 
 	markup "golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
+
+	"github.com/usher-onboarding/usher/agents/internal/content"
+	"github.com/usher-onboarding/usher/internal/plaintext"
 )
 
 const (
@@ -67,9 +70,9 @@ func (p *page) visit(n *markup.Node, depth int, inFooter bool) {
 	}
 }
 
-// content returns a site's article without what surrounds it. A bill, or a page that stands by itself, is kept
+// mainText returns a site's article without what surrounds it. A bill, or a page that stands by itself, is kept
 // whole, since its heading, tables and small print are what it is read for.
-func (p *page) content() string {
+func (p *page) mainText() string {
 	whole := textOf(p.root, furniture)
 	if whole == "" {
 		return textOf(p.root, nil)
@@ -77,7 +80,7 @@ func (p *page) content() string {
 	if !p.framed && p.links <= fewLinks || p.nodes > maxNodes || p.effort > maxEffort {
 		return whole
 	}
-	main := article(p.root, label(p.title))
+	main := article(p.root, content.Label(p.title))
 	if main == "" || isBill(whole) && (proseBytes(main) < articleBytes || billName.MatchString(strings.TrimSpace(p.title)) && p.links <= 3*fewLinks) {
 		return whole
 	}
@@ -127,7 +130,7 @@ var (
 func isBill(text string) bool {
 	named, totalled, labelled := false, false, false
 	for line := range strings.Lines(text) {
-		if line = strings.Join(strings.Fields(line), " "); line == "" || len(line) > shortLine {
+		if line = plaintext.Tidy(line); line == "" || len(line) > shortLine {
 			continue
 		}
 		label := totalName.MatchString(line)
