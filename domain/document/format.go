@@ -19,13 +19,6 @@ const (
 	Image Format = "image"
 )
 
-// Fault says why a file cannot be read, and what to do about it.
-type Fault struct {
-	// Code is one of the Fault constants.
-	Code    string
-	Message string
-}
-
 const (
 	// sniffBytes is how much of a file's start decides its format.
 	sniffBytes = 64 << 10
@@ -37,7 +30,7 @@ const (
 	sendOther = "Send a PDF, a web page (HTML), or a JPEG, PNG, WebP or TIFF image."
 )
 
-// Sniff tells a file's format from its bytes.
+// Sniff tells a file's format from its bytes, or why no extractor reads it.
 func Sniff(data []byte) (Format, *Fault) {
 	if len(data) > MaxBytes {
 		return "", &Fault{FaultTooLarge, fmt.Sprintf("The file is larger than the limit of %d MB. Split it, or save it at a lower resolution.", MaxBytes>>20)}

@@ -1,5 +1,7 @@
 package document
 
+import "maps"
+
 // State is a document's state. A snapshot holds only the parts that its step may read, and a delta only the parts
 // that its step wrote, so any of them may be missing.
 type State struct {
@@ -53,7 +55,8 @@ type Summary struct {
 	Text string `json:"text"`
 	// Model names the model that wrote the text. It is empty where the sentences are the document's own.
 	Model string `json:"model,omitempty"`
-	// Truncated says that the budget, or the model's window, kept part of the document from the model.
+	// Truncated says that the budget, or the model's window, kept part of the document from the model, or that the
+	// model was stopped before it had finished.
 	Truncated bool `json:"truncated,omitzero"`
 	// Fields holds what the model found of the fields that the classifier did not.
 	Fields Fields `json:"fields,omitempty"`
@@ -76,14 +79,12 @@ type Problem struct {
 func (s State) Fields() Fields {
 	all := Fields{}
 	if s.Summary != nil {
-		for name, field := range s.Summary.Fields {
-			all[name] = field
-		}
+		maps.Copy(all, s.Summary.Fields)
+
 	}
 	if s.Classification != nil {
-		for name, field := range s.Classification.Fields {
-			all[name] = field
-		}
+		maps.Copy(all, s.Classification.Fields)
+
 	}
 	for name, value := range s.Corrections {
 		all[name] = Field{Value: value, Evidence: Evidence{Confidence: 1, Origin: FromReviewer}}

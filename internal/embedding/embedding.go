@@ -17,12 +17,12 @@ type Model interface {
 	Embed(ctx context.Context, texts []string) ([][]float32, error)
 }
 
-// MaxPassages bounds the vectors of one text.
-const MaxPassages = 32
+// maxPassages bounds the vectors of one text.
+const maxPassages = 32
 
 // Passages cuts the start of a text into pieces of at most size bytes, at the ends of sentences where it can.
 func Passages(text string, size int) (passages []string) {
-	for text = strings.TrimSpace(text); text != "" && len(passages) < MaxPassages; {
+	for text = strings.TrimSpace(text); text != "" && len(passages) < maxPassages; {
 		end := len(text)
 		if end > size {
 			end = breakIn(text, size)

@@ -49,7 +49,7 @@ func TestPassagesLoseNothingAndCutNoCharacter(t *testing.T) {
 			require.True(t, utf8.ValidString(p) && len(p) <= 100 && p != "")
 		}
 	}
-	require.Len(t, Passages(strings.Repeat("word ", 10_000), 100), MaxPassages)
+	require.Len(t, Passages(strings.Repeat("word ", 10_000), 100), maxPassages)
 }
 
 func remote(t *testing.T, answer func(input []string) (int, string)) *Remote {

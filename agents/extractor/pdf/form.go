@@ -1,6 +1,8 @@
 package pdf
 
 import (
+	"cmp"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -15,7 +17,9 @@ import (
 
 const (
 	maxAnnotations = 5000
-	ticked, empty  = "☒", "☐"
+	// maxMatching is the most steps spent on finding the labels of a page's entries.
+	maxMatching   = 5_000_000
+	ticked, empty = "☒", "☐"
 )
 
 // entry is what somebody filled in on a page: a form field's value, or text typed on top of it.
@@ -168,4 +172,37 @@ func (f *file) openForm() {
 	if err == nil {
 		f.form = opened.FormHandle
 	}
+}
+
+// withEntries puts each entry into the line of its label, or else into a line of its own.
+func withEntries(lines []line, entries []entry, turned angle) []line {
+	boxes := make([]layout.Word, len(lines))
+	for i, l := range lines {
+		boxes[i] = l.box()
+	}
+	steps := 0
+	for _, e := range entries {
+		for _, value := range e.words(turned) {
+			if steps += len(boxes); steps > maxMatching {
+				boxes = nil
+			}
+			middle, nearest := (value.Top+value.Bottom)/2, -1
+			distance := func(i int) float64 { return max(boxes[i].Left-value.Right, value.Left-boxes[i].Right) }
+			for i, box := range boxes {
+				if box.Top-2 < middle && middle < box.Bottom+2 && (nearest < 0 || distance(i) < distance(nearest)) {
+					nearest = i
+				}
+			}
+			if nearest < 0 {
+				lines = append(lines, line{[]layout.Word{value}})
+				continue
+			}
+			l := &lines[nearest]
+			value.Top, value.Bottom = l.words[0].Top, l.words[0].Bottom
+			l.words = append(l.words, value)
+			steps += len(l.words)
+			slices.SortStableFunc(l.words, func(a, b layout.Word) int { return cmp.Compare(a.Left, b.Left) })
+		}
+	}
+	return lines
 }

@@ -1,9 +1,6 @@
 package pdf
 
 import (
-	"cmp"
-	"slices"
-
 	"github.com/usher-onboarding/usher/agents/internal/layout"
 )
 
@@ -11,8 +8,6 @@ import (
 const (
 	maxBlocks  = 500
 	maxColumns = 6
-	// maxMatching is the most steps spent on finding the labels of entries.
-	maxMatching = 5_000_000
 )
 
 // inReadingOrder keeps the order of drawing, which is nearly always the author's, except where the page shows it to
@@ -110,134 +105,4 @@ func precedes(a, b layout.Word, backwards bool) bool {
 	}
 	shared := min(a.Bottom, b.Bottom) - max(a.Top, b.Top)
 	return shared > min(a.Bottom-a.Top, b.Bottom-b.Top)/2 && a.Left < b.Left != backwards
-}
-
-// gutter is a stretch from left to right in which no word stands.
-type gutter struct{ left, right float64 }
-
-// untangled splits lines that run across columns of prose. A table stays in rows, as its cells are short.
-func untangled(lines []line, columns int) []line {
-	const minRows = 3
-	if columns == 1 {
-		return lines
-	}
-	var out []line
-	for start := 0; start < len(lines); {
-		rows, at := alongGutter(lines[start:])
-		var left, right []line
-		prose := 0
-		for _, l := range lines[start : start+rows] {
-			a, b := l.split(at)
-			if len(a.words) > 0 {
-				left = append(left, a)
-			}
-			if len(b.words) > 0 {
-				right = append(right, b)
-			}
-			if isProse(a) && isProse(b) {
-				prose++
-			}
-		}
-		if prose >= minRows && prose*2 > min(len(left), len(right)) {
-			out = append(append(out, left...), untangled(right, columns-1)...)
-		} else {
-			out = append(out, lines[start:start+rows]...)
-		}
-		start += rows
-	}
-	return out
-}
-
-// alongGutter returns how many lines, at least one, leave the first wide gap of the first line open.
-func alongGutter(lines []line) (int, gutter) {
-	first := lines[0].words
-	at := wideGap(first)
-	if at == len(first) || !isProse(lines[0]) {
-		return 1, gutter{}
-	}
-	open, narrowest := gutter{first[at-1].Right, first[at].Left}, 0.7*(first[0].Bottom-first[0].Top)
-	for n, l := range lines {
-		rest := open
-		for _, w := range l.words {
-			if w.Right <= rest.left || w.Left >= rest.right {
-				continue
-			}
-			if w.Left-rest.left < rest.right-w.Right {
-				rest.left = w.Right
-			} else {
-				rest.right = w.Left
-			}
-		}
-		if rest.right-rest.left < narrowest || n > 0 && wellBelow(l.box(), lines[n-1].box()) {
-			return max(n, 1), open
-		}
-		open = rest
-	}
-	return len(lines), open
-}
-
-// wideGap returns the index of the first word after a gap wider than a justified space, or the number of words.
-func wideGap(words []layout.Word) int {
-	for i := 1; i < len(words); i++ {
-		if words[i].Left-words[i-1].Right > words[i].Bottom-words[i].Top {
-			return i
-		}
-	}
-	return len(words)
-}
-
-// isProse reports whether a line starts with an unbroken run of several words.
-func isProse(l line) bool {
-	const minWords = 4
-	words := 0
-	for _, w := range l.words[:wideGap(l.words)] {
-		if w.Direction() != 0 {
-			words++
-		}
-	}
-	return words >= minWords
-}
-
-func (l line) split(at gutter) (left, right line) {
-	for _, w := range l.words {
-		if w.Left < (at.left+at.right)/2 {
-			left.words = append(left.words, w)
-		} else {
-			right.words = append(right.words, w)
-		}
-	}
-	return left, right
-}
-
-// withEntries puts each entry into the line of its label, or else into a line of its own.
-func withEntries(lines []line, entries []entry, turned angle) []line {
-	boxes := make([]layout.Word, len(lines))
-	for i, l := range lines {
-		boxes[i] = l.box()
-	}
-	steps := 0
-	for _, e := range entries {
-		for _, value := range e.words(turned) {
-			if steps += len(boxes); steps > maxMatching {
-				boxes = nil
-			}
-			middle, nearest := (value.Top+value.Bottom)/2, -1
-			distance := func(i int) float64 { return max(boxes[i].Left-value.Right, value.Left-boxes[i].Right) }
-			for i, box := range boxes {
-				if box.Top-2 < middle && middle < box.Bottom+2 && (nearest < 0 || distance(i) < distance(nearest)) {
-					nearest = i
-				}
-			}
-			if nearest < 0 {
-				lines = append(lines, line{[]layout.Word{value}})
-				continue
-			}
-			l := &lines[nearest]
-			value.Top, value.Bottom = l.words[0].Top, l.words[0].Bottom
-			l.words = append(l.words, value)
-			steps += len(l.words)
-			slices.SortStableFunc(l.words, func(a, b layout.Word) int { return cmp.Compare(a.Left, b.Left) })
-		}
-	}
-	return lines
 }

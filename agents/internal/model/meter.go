@@ -44,31 +44,27 @@ type response struct {
 	used *usage
 }
 
-type call func(context.Context, request) (response, error)
-
 var errOverran = errors.New("the model's server has charged for more tokens than a request allowed, so no budget can be kept with it: " +
 	"set model.url to a server that obeys max_tokens and adds no long prompt of its own, then restart")
 
-// metered is the only way to the server. It counts a call at its worst before making it, and for less afterwards
+// call is the only way to the server. It counts a request at its worst before making it, and for less afterwards
 // only when the real cost is known.
-func (c *Client) metered(budget *agents.Budget, next call) call {
-	return func(ctx context.Context, req request) (response, error) {
-		if c.overran.Load() {
-			return response{}, agents.Fail("model_overran", errOverran)
-		}
-		worst := c.settings.Price.micros(req.worst())
-		settle, ok := budget.Reserve(worst)
-		if !ok {
-			return response{}, ErrNoBudget
-		}
-		res, err := next(ctx, req)
-		if res.used != nil {
-			cost := c.settings.Price.micros(*res.used)
-			settle(cost)
-			if cost > worst {
-				c.overran.Store(true)
-			}
-		}
-		return res, err
+func (c *Client) call(ctx context.Context, budget *agents.Budget, req request) (response, error) {
+	if c.overran.Load() {
+		return response{}, agents.Fail("model_overran", errOverran)
 	}
+	worst := c.settings.Price.micros(req.worst())
+	settle, ok := budget.Reserve(worst)
+	if !ok {
+		return response{}, ErrNoBudget
+	}
+	res, err := c.post(ctx, req)
+	if res.used != nil {
+		cost := c.settings.Price.micros(*res.used)
+		settle(cost)
+		if cost > worst {
+			c.overran.Store(true)
+		}
+	}
+	return res, err
 }

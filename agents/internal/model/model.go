@@ -65,7 +65,7 @@ func (c *Client) Ask(ctx context.Context, budget *agents.Budget, q Question) (An
 	if budget == nil {
 		budget = agents.NewBudget(0)
 	}
-	send := c.metered(budget, c.post)
+
 	window := windowBytes(c.settings, q.Instructions)
 	text, clipped := prepare(q.Text, window)
 	for range maxCalls {
@@ -73,7 +73,7 @@ func (c *Client) Ask(ctx context.Context, budget *agents.Budget, q Question) (An
 		if !ok {
 			return Answer{}, ErrNoBudget
 		}
-		res, err := send(ctx, req)
+		res, err := c.call(ctx, budget, req)
 		switch {
 		case errors.Is(err, errParameter):
 		case errors.Is(err, errTooLong) && len(req.text) > minTextBytes:

@@ -63,7 +63,10 @@ func twoLines(layout Layout, width, optionalEnd int, extra ...check) plan {
 	}
 }
 
-func (p plan) isVisa() bool { return p.layout == MRVA || p.layout == MRVB }
+// opensWith tells visas, whose code starts with V, from the other layouts of their sizes.
+func (p plan) opensWith(code byte) bool {
+	return p.layout == TD1 || (p.layout == MRVA || p.layout == MRVB) == (code == 'V')
+}
 
 // numberCheck finds the document number. On a card, a number of more than nine characters has a filler in place of
 // its check digit, and goes on in the optional data, where the digit follows it.
@@ -101,7 +104,7 @@ func (c check) holds(text string) bool {
 	if text[c.digit] == filler {
 		return trim(covered) == "" // a field that is not used may leave its digit out
 	}
-	return text[c.digit] == CheckDigit(covered)
+	return text[c.digit] == checkDigit(covered)
 }
 
 func (p plan) failed(text string) []string {
@@ -114,8 +117,8 @@ func (p plan) failed(text string) []string {
 	return names
 }
 
-// CheckDigit returns the check digit of a field that is written in the zone's alphabet.
-func CheckDigit(field string) byte {
+// checkDigit returns the check digit of a field that is written in the zone's alphabet.
+func checkDigit(field string) byte {
 	sum := 0
 	for i := range len(field) {
 		value := 0

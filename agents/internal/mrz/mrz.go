@@ -31,16 +31,14 @@ var ErrShape = errors.New("a machine-readable zone is three lines of 30 characte
 
 // Zone is what a machine-readable zone says, without its fillers.
 type Zone struct {
-	Layout       Layout
-	DocumentCode string
+	Layout Layout
+
 	// IssuingState and Nationality are ICAO codes: mostly ISO 3166 alpha-3, but Germany is "D".
 	IssuingState   string
 	DocumentNumber string
 	Surname        string
 	GivenNames     string
 	Nationality    string
-	// Sex is "F", "M", "X" or empty.
-	Sex string
 	// BirthDate and ExpiryDate are YYMMDD as printed, with fillers for any unknown part.
 	BirthDate  string
 	ExpiryDate string
@@ -55,15 +53,15 @@ func Parse(lines []string) (Zone, error) {
 		return Zone{}, ErrShape
 	}
 	for _, p := range plans {
-		if !fits(p, lines) || p.layout != TD1 && p.isVisa() != (text[0] == 'V') {
+		if !fits(p, lines) || !p.opensWith(text[0]) {
 			continue
 		}
 		surname, given, _ := strings.Cut(p.name.of(text), "<<")
 		return Zone{
-			Layout: p.layout, DocumentCode: trim(codeSpan.of(text)), IssuingState: trim(stateSpan.of(text)),
+			Layout: p.layout, IssuingState: trim(stateSpan.of(text)),
 			DocumentNumber: trim(p.numberCheck(text).covered(text)), Surname: trim(surname), GivenNames: trim(given),
-			Nationality: trim(p.nationality.of(text)), Sex: trim(text[p.sex : p.sex+1]),
-			BirthDate: p.birth.of(text), ExpiryDate: p.expiry.of(text), Failed: p.failed(text),
+			Nationality: trim(p.nationality.of(text)),
+			BirthDate:   p.birth.of(text), ExpiryDate: p.expiry.of(text), Failed: p.failed(text),
 		}, nil
 	}
 	return Zone{}, ErrShape

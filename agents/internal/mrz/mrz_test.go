@@ -24,21 +24,21 @@ func replaced(lines []string, old, with string) []string {
 
 func TestEveryLayoutIsParsed(t *testing.T) {
 	for _, c := range []struct {
-		lines                                    []string
-		layout                                   Layout
-		code, number, nationality, birth, expiry string
+		lines                              []string
+		layout                             Layout
+		number, nationality, birth, expiry string
 	}{
-		{td1, TD1, "I", "D23145890", "UTO", "740812", "120415"},
-		{td2, TD2, "I", "D23145890", "UTO", "740812", "120415"},
-		{td3, TD3, "P", "L898902C3", "UTO", "740812", "120415"},
-		{mrvA, MRVA, "V", "L8988901C", "XXX", "400907", "961210"},
-		{mrvB, MRVB, "V", "L8988901C", "XXX", "400907", "961210"},
+		{td1, TD1, "D23145890", "UTO", "740812", "120415"},
+		{td2, TD2, "D23145890", "UTO", "740812", "120415"},
+		{td3, TD3, "L898902C3", "UTO", "740812", "120415"},
+		{mrvA, MRVA, "L8988901C", "XXX", "400907", "961210"},
+		{mrvB, MRVB, "L8988901C", "XXX", "400907", "961210"},
 	} {
 		zone, err := Parse(c.lines)
 		require.NoError(t, err)
 		assert.Equal(t, Zone{
-			Layout: c.layout, DocumentCode: c.code, IssuingState: "UTO", DocumentNumber: c.number, Surname: "ERIKSSON",
-			GivenNames: "ANNA MARIA", Nationality: c.nationality, Sex: "F", BirthDate: c.birth, ExpiryDate: c.expiry,
+			Layout: c.layout, IssuingState: "UTO", DocumentNumber: c.number, Surname: "ERIKSSON",
+			GivenNames: "ANNA MARIA", Nationality: c.nationality, BirthDate: c.birth, ExpiryDate: c.expiry,
 		}, zone)
 		repaired, err := Repair(seen(c.lines))
 		require.NoError(t, err)

@@ -39,7 +39,7 @@ func Repair(cells [][]Cell) ([]string, error) {
 		}
 		costs := p.weigh(slices.Concat(cells...))
 		text := p.likeliest(costs)
-		if p.layout != TD1 && p.isVisa() != (text[0] == 'V') {
+		if !p.opensWith(text[0]) {
 			continue
 		}
 		var lines []string

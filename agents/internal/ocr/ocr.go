@@ -11,7 +11,6 @@ import (
 	"image"
 	"math"
 	"os/exec"
-	"strconv"
 
 	"github.com/usher-onboarding/usher/agents/internal/raster"
 	"github.com/usher-onboarding/usher/domain/document"
@@ -57,17 +56,6 @@ func (e *Engine) Page(ctx context.Context, picture image.Image) (document.Page, 
 		return document.Page{}, err
 	}
 	return e.finish(ctx, s)
-}
-
-// TIFFPage reads a page, counted from 0, of a TIFF whose encoding only tesseract can decode. The page gets none of
-// the preparation that Page gives.
-func (e *Engine) TIFFPage(ctx context.Context, file []byte, page int) (document.Page, error) {
-	if err := cores.Acquire(ctx, 1); err != nil {
-		return document.Page{}, err
-	}
-	defer cores.Release(1)
-	words, err := e.recogniseTIFF(ctx, file, strconv.Itoa(page))
-	return words.page(), err
 }
 
 // straighten returns a copy that is level, dark on light and scaled to letterPixels, and says if it is one block.

@@ -16,6 +16,8 @@ import (
 	"time"
 
 	"golang.org/x/sync/semaphore"
+
+	"github.com/usher-onboarding/usher/domain/document"
 )
 
 // ErrMissing means that tesseract, or its English model, is not installed.
@@ -42,17 +44,22 @@ func (e *Engine) recognise(ctx context.Context, picture *image.Gray, oneBlock bo
 	return parseTable(table), err
 }
 
-func (e *Engine) recogniseTIFF(ctx context.Context, file []byte, page string) (reading, error) {
+// TIFFPage reads a page, counted from 0, of a TIFF whose encoding only tesseract can decode. The page gets none of
+// the preparation that Page gives.
+func (e *Engine) TIFFPage(ctx context.Context, file []byte, page int) (document.Page, error) {
 	// Tesseract takes input that is no picture for a list of files and addresses to open.
 	if !bytes.HasPrefix(file, []byte("II*\x00")) && !bytes.HasPrefix(file, []byte("MM\x00*")) {
-		return nil, ErrUndecoded
+		return document.Page{}, ErrUndecoded
 	}
-	table, err := e.run(ctx, bytes.NewReader(file), "--psm", "1", "-c", "tessedit_page_number="+page)
-	var exit *exec.ExitError
-	if errors.As(err, &exit) && exit.Exited() || err == nil && !strings.Contains(table, "\n1\t") {
-		return nil, ErrUndecoded
+	if err := cores.Acquire(ctx, 1); err != nil {
+		return document.Page{}, err
 	}
-	return parseTable(table), err
+	defer cores.Release(1)
+	table, err := e.run(ctx, bytes.NewReader(file), "--psm", "1", "-c", "tessedit_page_number="+strconv.Itoa(page))
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.Exited() || err == nil && !strings.Contains(table, "\n1\t") {
+		return document.Page{}, ErrUndecoded
+	}
+	return parseTable(table).page(), err
 }
 
 // run passes a picture to tesseract through a pipe, so that it never lands on disk, and returns the table of words.

@@ -83,7 +83,7 @@ func whichOf(s *sheet.Sheet, sign mark, marks []mark, confidence float64) docume
 		}
 	}
 	var named []string
-	if sign.readings[0] == "USD" && s.Habit().American() {
+	if sign.readings[0] == "USD" && s.American() {
 		named = append(named, "USD")
 	}
 	for _, row := range s.Rows {

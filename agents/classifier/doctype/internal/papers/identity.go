@@ -1,4 +1,3 @@
-// Package papers reads the fields of contracts, incorporation certificates, bank statements and identity documents.
 package papers
 
 import (

@@ -33,24 +33,16 @@ var (
 	})
 )
 
-// Habit is the order of day and month in the country that a document seems to come from.
-type Habit struct {
+// habit is the order of day and month in the country that a document seems to come from.
+type habit struct {
 	order     figures.Order
 	certainty float64
 }
 
 // American reports whether the document shows signs of the United States, beyond a dollar sign.
-func (h Habit) American() bool { return h == Habit{figures.MonthFirst, byCountry} }
+func (s *Sheet) American() bool { return s.habit() == habit{figures.MonthFirst, byCountry} }
 
-// Habit works the habit out when it is first needed.
-func (s *Sheet) Habit() Habit {
-	if s.habit == (Habit{}) {
-		s.habit = s.findHabit()
-	}
-	return s.habit
-}
-
-func (s *Sheet) findHabit() Habit {
+func (s *Sheet) findHabit() habit {
 	seen := map[string]bool{}
 	balance, dollars := 0, 0
 	for _, row := range s.Rows {
@@ -72,13 +64,13 @@ func (s *Sheet) findHabit() Habit {
 	}
 	switch {
 	case balance > 0:
-		return Habit{figures.DayFirst, byCountry}
+		return habit{figures.DayFirst, byCountry}
 	case balance < 0:
-		return Habit{figures.MonthFirst, byCountry}
+		return habit{figures.MonthFirst, byCountry}
 	case dollars > 1:
-		return Habit{figures.MonthFirst, byChance}
+		return habit{figures.MonthFirst, byChance}
 	}
-	return Habit{figures.DayFirst, byChance}
+	return habit{figures.DayFirst, byChance}
 }
 
 func (r *Row) hasZipCode() bool {
@@ -114,8 +106,8 @@ func (s *Sheet) Settle(date figures.Date, shown figures.Order) (iso string, cert
 	if iso, settled := date.In(shown); settled {
 		return iso, 1
 	}
-	iso, _ = date.In(s.Habit().order)
-	return iso, s.Habit().certainty
+	iso, _ = date.In(s.habit().order)
+	return iso, s.habit().certainty
 }
 
 // DateField returns the date as a field.

@@ -4,6 +4,7 @@ package sheet
 
 import (
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/usher-onboarding/usher/domain/document"
@@ -27,8 +28,9 @@ type Sheet struct {
 	// Scanned is set where the first page with text was recognised from a picture.
 	Scanned bool
 	// Web is set where the text has no geometry, as that of a web page has none.
-	Web   bool
-	habit Habit
+	Web bool
+	// habit is worked out when it is first needed.
+	habit func() habit
 }
 
 // Row is one line of a page.
@@ -59,6 +61,8 @@ func New(read document.Content) *Sheet {
 		filled = append(filled[:firstPages], filled[len(filled)-lastPages:]...)
 	}
 	s := &Sheet{}
+	s.habit = sync.OnceValue(s.findHabit)
+
 	if len(filled) > 0 {
 		s.Scanned = read.Pages[filled[0]].OCR != nil
 		s.Web = !s.Scanned && read.Pages[filled[0]].Layout == ""

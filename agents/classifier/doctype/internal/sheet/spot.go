@@ -1,19 +1,13 @@
 package sheet
 
 import (
-	"math"
 	"sort"
 	"strings"
 	"unicode"
 	"unicode/utf8"
-
-	"github.com/usher-onboarding/usher/domain/document"
-	"github.com/usher-onboarding/usher/internal/plaintext"
 )
 
 const (
-	// maxSourceBytes is the length past which evidence leaves the label out.
-	maxSourceBytes = 200
 	// reach is how many rows may part a label from the value under it.
 	reach = 3
 	// slack is how many columns a value may stand clear of the label over it.
@@ -112,41 +106,28 @@ func (s Spot) Nearest(spots []Spot) Spot {
 	return best
 }
 
-// Field returns a value that stands at the spot. Its evidence starts at the label, if there is one close enough.
-func (s Spot) Field(value document.Value, label Spot, confidence float64) document.Field {
-	cell := s.Cell()
-	if cell.End-cell.Start > maxSourceBytes/2 {
-		cell = s
+// Terse reports whether a cell is a label, a heading or a value, rather than part of a sentence.
+func (s Spot) Terse() bool {
+	words, small := 0, 0
+	for _, word := range s.Words() {
+		if word.Numeric() {
+			continue
+		}
+		if words++; !s.Row.Capital(word) {
+			small++
+		}
 	}
-	field := Field(value, s.Row.Page, cell.Text(), min(confidence, s.Row.trust))
-	if !label.Found() || label.Row.page != s.Row.page {
-		return field
-	}
-	from := min(label.Row.offset+label.Start, s.Row.offset+cell.Start)
-	// A wide gap stays, so that a figure in the column before does not run into the value.
-	if source := wideGap().ReplaceAllString(s.Row.page[from:s.Row.offset+cell.End], "  "); len(source) <= maxSourceBytes {
-		field.Source = source
-	}
-	return field
+	// Chinese, Japanese and Thai put no spaces between words.
+	return (words < 5 || small*5 < words*2) && (s.End-s.Start < 45 || s.End-s.Start < 14*len(s.Words()))
 }
 
-var wideGap = Pattern(`\s{2,}|[\t\n]`)
-
-// TextField returns the spot's own text as a field.
-func (s Spot) TextField(label Spot, confidence float64) document.Field {
-	return s.Field(document.Value{Text: plaintext.Tidy(s.Text())}, label, confidence)
+// Capital reports whether one of the row's words starts with a capital.
+func (r *Row) Capital(word Word) bool {
+	first, _ := utf8.DecodeRuneInString(r.Text[word.Start:])
+	return unicode.IsUpper(first)
 }
 
-// Field returns a value that was read in a passage of a page.
-func Field(value document.Value, page int, passage string, confidence float64) document.Field {
-	return document.Field{Value: value, Evidence: document.Evidence{
-		Page: page, Source: plaintext.Tidy(passage), Confidence: math.Round(confidence*100) / 100, Origin: document.FromPage,
-	}}
-}
-
-// Put adds a field, unless it is empty.
-func Put(fields document.Fields, name document.FieldName, field document.Field) {
-	if !field.Value.IsZero() {
-		fields[name] = field
-	}
+// Shouted reports whether the stretch has capitals and no small letters.
+func (s Spot) Shouted() bool {
+	return strings.ContainsFunc(s.Text(), unicode.IsUpper) && !strings.ContainsFunc(s.Text(), unicode.IsLower)
 }

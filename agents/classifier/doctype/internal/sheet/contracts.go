@@ -2,35 +2,7 @@ package sheet
 
 import (
 	"strings"
-	"unicode"
-	"unicode/utf8"
 )
-
-// Terse reports whether a cell is a label, a heading or a value, rather than part of a sentence.
-func (s Spot) Terse() bool {
-	words, small := 0, 0
-	for _, word := range s.Words() {
-		if word.Numeric() {
-			continue
-		}
-		if words++; !s.Row.Capital(word) {
-			small++
-		}
-	}
-	// Chinese, Japanese and Thai put no spaces between words.
-	return (words < 5 || small*5 < words*2) && (s.End-s.Start < 45 || s.End-s.Start < 14*len(s.Words()))
-}
-
-// Capital reports whether one of the row's words starts with a capital.
-func (r *Row) Capital(word Word) bool {
-	first, _ := utf8.DecodeRuneInString(r.Text[word.Start:])
-	return unicode.IsUpper(first)
-}
-
-// Shouted reports whether the stretch has capitals and no small letters.
-func (s Spot) Shouted() bool {
-	return strings.ContainsFunc(s.Text(), unicode.IsUpper) && !strings.ContainsFunc(s.Text(), unicode.IsLower)
-}
 
 var (
 	contractNouns = Phrases(`agreement, contract, addendum, amendment, deed, lease, indenture, memorandum of understanding, statement of work,

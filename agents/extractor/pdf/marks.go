@@ -2,7 +2,6 @@ package pdf
 
 import (
 	"cmp"
-	"math"
 	"slices"
 	"sort"
 	"unicode"
@@ -75,31 +74,4 @@ func marksByLetter(glyphs []glyph) map[int][]glyph {
 		marks[best] = append(marks[best], g)
 	}
 	return marks
-}
-
-// closeUpHeadings takes the spaces out of capitals that are set wide, so that "I N V O I C E" is a word.
-func closeUpHeadings(glyphs []glyph) {
-	const minLetters = 5
-	gap := func(i int) float64 { return (glyphs[i].left - glyphs[i-1].right) / glyphs[i].size }
-	var end int
-	for start := 0; start < len(glyphs); start = max(end, start+1) {
-		for end = start; end < len(glyphs) && unicode.IsUpper(glyphs[end].char) && (end == start || math.Abs(gap(end)) < 1); {
-			end++
-		}
-		if end-start < minLetters {
-			continue
-		}
-		gaps := make([]float64, 0, end-start)
-		for i := start + 1; i < end; i++ {
-			gaps = append(gaps, gap(i))
-		}
-		slices.Sort(gaps)
-		if usual := gaps[len(gaps)/2]; usual > 0.08 {
-			for i := start + 1; i < end; i++ {
-				if glyphs[i].before = 0; gap(i) > usual+0.15 {
-					glyphs[i].before = ' '
-				}
-			}
-		}
-	}
 }
