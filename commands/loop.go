@@ -21,7 +21,7 @@ const (
 	errorPause = 500 * time.Millisecond
 )
 
-// loop is the control loop. It works in turns: it hears what has been committed, takes reports, does whatever each
+// loop is the control loop. It works in turns: it hears what has been committed, takes offers, does whatever each
 // history lacks, assigns what it can, and commits all of that at once. A turn is a function of its inputs and the
 // time, which is what lets a simulation drive it. Apart from the fields marked shared, one goroutine owns it.
 type loop struct {
@@ -40,18 +40,21 @@ type loop struct {
 	retiring map[domain.AgentID]time.Time
 	// awaited holds, for an attachment that is being read, the workflow that waits for it.
 	awaited map[domain.WorkflowID]domain.WorkflowID
+	// unheard holds the workflows that the loop has started, or tried to, until it hears their first records.
+	unheard map[domain.WorkflowID]bool
 	// served is the term for which the loop has taken over.
 	served *term
 	// spawn runs a job that may wait on the network. The job tells the loop its outcome with post.
 	spawn func(job func())
 
 	// Shared.
-	offers  chan *offer
-	ready   chan struct{}
-	term    atomic.Pointer[term]
-	backlog atomic.Pointer[map[string]int]
-	agents  atomic.Pointer[[]domain.Agent]
-	mailbox struct {
+	offers chan *offer
+	// ready closes when the loop begins to take turns, and stopped when it has taken its last.
+	ready, stopped chan struct{}
+	term           atomic.Pointer[term]
+	backlog        atomic.Pointer[map[string]int]
+	agents         atomic.Pointer[[]domain.Agent]
+	mailbox        struct {
 		sync.Mutex
 		notes  []func()
 		signal chan struct{}
@@ -87,40 +90,16 @@ func (l *loop) readMail() {
 	}
 }
 
-// offer is a report on its way through the loop, so that it shares a commit with what follows from it.
-type offer struct {
-	report domain.ReportTask
-	// taken is set before done is closed.
-	taken bool
-	done  chan struct{}
-}
-
 func newLoop(s *Service) *loop {
 	l := &loop{
 		Service: s, board: dispatch.NewBoard(), parked: map[domain.WorkflowID]time.Time{}, retiring: map[domain.AgentID]time.Time{},
-		awaited: map[domain.WorkflowID]domain.WorkflowID{}, offers: make(chan *offer), ready: make(chan struct{}),
+		awaited: map[domain.WorkflowID]domain.WorkflowID{}, unheard: map[domain.WorkflowID]bool{},
+		offers: make(chan *offer), ready: make(chan struct{}), stopped: make(chan struct{}),
 	}
 	l.agents.Store(new([]domain.Agent))
 	l.backlog.Store(new(map[string]int))
 	l.mailbox.signal = make(chan struct{}, 1)
 	return l
-}
-
-// offer reports whether the loop has made a report durable. If not, the caller must see to it.
-func (l *loop) offer(ctx context.Context, report domain.ReportTask) bool {
-	select {
-	case <-l.ready:
-	default:
-		return false
-	}
-	o := &offer{report: report, done: make(chan struct{})}
-	select {
-	case l.offers <- o:
-		<-o.done
-		return o.taken
-	case <-ctx.Done():
-		return false
-	}
 }
 
 // knownAgent returns a live agent as the loop last saw it, or else one with nothing but its id.
@@ -155,6 +134,7 @@ func (l *loop) run(ctx context.Context) error {
 		return nil
 	})
 	close(l.ready)
+	defer close(l.stopped)
 	for timer := time.NewTimer(0); ctx.Err() == nil; timer.Reset(l.sleep()) {
 		offers := l.gather(ctx, timer.C, heard)
 		err := l.turn(ctx, offers)
@@ -213,36 +193,3 @@ func (l *loop) pause(ctx context.Context, what string, err error) {
 	case <-ctx.Done():
 	}
 }
-
-// set keeps its members in the order of their adding, so that the loop's work never depends on a map's order.
-type set[K comparable] struct {
-	order []K
-	has   map[K]bool
-}
-
-func (s *set[K]) add(k K) {
-	if s.has == nil {
-		s.has = map[K]bool{}
-	}
-	if !s.has[k] {
-		s.has[k], s.order = true, append(s.order, k)
-	}
-}
-
-func (s *set[K]) len() int { return len(s.order) }
-
-// drain hands up to limit members to do, and keeps the one that fails and those behind it.
-func (s *set[K]) drain(limit int, do func(K) error) error {
-	for ; len(s.order) > 0 && limit != 0; limit-- {
-		k := s.order[0]
-		if err := do(k); err != nil {
-			return err
-		}
-		delete(s.has, k)
-		s.order = s.order[1:]
-	}
-	return nil
-}
-
-// all is the limit with which drain takes every member.
-const all = -1

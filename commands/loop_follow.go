@@ -129,9 +129,14 @@ func (l *loop) hear(ctx context.Context, records []eventstore.Record) {
 }
 
 func (l *loop) hearCase(ctx context.Context, id domain.WorkflowID, r *eventstore.Record) {
+	first := r.Version == 1 && r.Stream == id.Stream()
+	if first && l.unheard[id] {
+		delete(l.unheard, id)
+		return // it may even have ended since
+	}
 	c, open := l.memory.get(id)
 	if !open {
-		if r.Stream != id.Stream() || r.Version != 1 {
+		if !first {
 			return // it has ended, or is parked or stale
 		}
 		c = domain.NewCase(id, nil)
@@ -172,6 +177,10 @@ func (l *loop) reload(ctx context.Context) error {
 		c, err := l.Case(ctx, id)
 		if corrupt, ok := errors.AsType[*eventstore.CorruptError](err); ok {
 			return l.park(ctx, id, corrupt)
+		} else if errors.Is(err, domain.ErrNotFound) && l.unheard[id] { // its start was in a turn that failed
+			delete(l.unheard, id)
+			l.board.Forget(id)
+			return nil
 		} else if errors.Is(err, domain.ErrNotFound) {
 			return l.park(ctx, id, &eventstore.CorruptError{Stream: id.Stream(), Version: 1, Code: "missing_record", Detail: "it is missing"})
 		} else if err != nil {

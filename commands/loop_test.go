@@ -1,6 +1,7 @@
 package commands
 
 import (
+	"context"
 	"slices"
 	"testing"
 	"time"
@@ -36,6 +37,11 @@ func (s *sim) runUntil(eventType string) {
 	panic(violation("no " + eventType + " came"))
 }
 
+// startElsewhere has starts appended as another replica would, for the loop to hear of.
+func (s *sim) startElsewhere() {
+	s.server.handOver = func(context.Context, *offer) bool { return false }
+}
+
 func (s *sim) status(c *simClient) domain.Status {
 	return must(s.truth.Case(background, c.id)).Status()
 }
@@ -49,6 +55,36 @@ func TestAResultItsAcceptanceAndTheNextAssignmentsShareACommit(t *testing.T) {
 		"task.completed", "workflow.step_accepted", "workflow.step_requested", // no documents to wait for
 		"task.assigned", "task.assigned",
 	}, s.commits[len(s.commits)-1])
+}
+
+func TestAStartAndItsFirstAssignmentShareACommit(t *testing.T) {
+	s := fairWeather(t)
+	s.client().apply()
+	assert.Equal(t, []string{"key.claimed", "client.workflow_linked", "workflow.started", "workflow.step_requested", "task.assigned"}, s.commits[len(s.commits)-1])
+}
+
+func TestAStartWithNoKeyIsStoredOnceWhereverItsTurnFails(t *testing.T) {
+	// The turn has three appends: the client's link, the start and the assignment.
+	for survivors := range 4 {
+		s := fairWeather(t)
+		s.client().apply() // which stores the rules
+		s.run()
+		writes := 0
+		s.server.store.fault = func(writing bool) error {
+			if writing {
+				if writes++; writes == survivors+1 {
+					return errIO
+				}
+			}
+			return nil
+		}
+		c := s.client()
+		c.id = must(s.server.StartOnboarding(background, StartOnboarding{Application: c.application}))
+		s.run()
+		assert.Equal(t, 1, must(s.truth.Case(background, c.id)).Tasks[0].Attempt, "after %d appends", survivors)
+		assert.Empty(t, s.server.loop.unheard)
+		s.checkEnd()
+	}
 }
 
 func TestMemoryHoldsOpenWorkOnly(t *testing.T) {
@@ -65,6 +101,7 @@ func TestMemoryHoldsOpenWorkOnly(t *testing.T) {
 func TestARestartReadsTheOpenWorkAndNotTheHistory(t *testing.T) {
 	readsAfter := func(finished int) int {
 		s := fairWeather(t)
+		s.startElsewhere()
 		for range finished {
 			s.client().apply()
 		}
@@ -81,6 +118,7 @@ func TestARestartReadsTheOpenWorkAndNotTheHistory(t *testing.T) {
 func TestAnAssignmentLostInACrashIsSentAgainAtNoCost(t *testing.T) {
 	s := fairWeather(t)
 	c := s.client()
+	s.startElsewhere()
 	c.apply()
 	s.runUntil("task.assigned")
 	s.agenda, s.turnAt = nil, time.Time{}
@@ -106,6 +144,7 @@ func TestAFullBacklogStoresNothingButStillAnswersARepeat(t *testing.T) {
 
 func TestABadRecordParksItsWorkflowUntilItIsMended(t *testing.T) {
 	s := fairWeather(t)
+	s.startElsewhere()
 	poisoned, healthy := s.client(), s.client()
 	poisoned.apply()
 	healthy.apply()

@@ -79,7 +79,11 @@ func (l *loop) turn(ctx context.Context, offers []*offer) error {
 
 func (b *batch) decide(ctx context.Context, offers []*offer) error {
 	for _, o := range offers {
-		b.take(ctx, o)
+		if o.start != nil {
+			b.takeStart(o)
+		} else {
+			b.takeReport(ctx, o)
+		}
 	}
 	for _, ls := range b.undelivered {
 		if err := b.release(ctx, ls); err != nil {
@@ -112,23 +116,6 @@ func (b *batch) change(id domain.WorkflowID) *change {
 
 func (b *batch) collect(c *change) {
 	b.appends, c.appends = append(b.appends, c.appends...), c.appends[:0]
-}
-
-// take accepts a plain report. Any other is left to its caller, who reads the log afresh.
-func (b *batch) take(ctx context.Context, o *offer) {
-	c := b.change(o.report.Task.Workflow())
-	if c == nil {
-		return
-	}
-	o.report.At = b.at
-	before := c.Case
-	if err := c.decide(ctx, string(o.report.Agent), o.report.Task, o.report); err != nil || len(c.appends) == 0 {
-		c.Case, c.appends = before, nil
-		return
-	}
-	b.collect(c)
-	b.dirty.add(c.Workflow.ID)
-	b.taken = append(b.taken, o)
 }
 
 // release ends a lease whose assignment could not be sent, so that its task can go to another agent.

@@ -58,7 +58,7 @@ func (s *Service) receiveReport(ctx context.Context, m *watermill.Message) {
 // any other error it should. A repeated report changes nothing.
 func (s *Service) ReportTask(ctx context.Context, sender domain.AgentID, body []byte) error {
 	report, err := s.readReport(ctx, sender, body)
-	if err == nil && !s.loop.offer(ctx, report) {
+	if err == nil && !s.handOver(ctx, &offer{report: report}) {
 		err = s.appendReport(ctx, report)
 	}
 	return s.auditRefusal(ctx, report, body, err)

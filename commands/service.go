@@ -75,7 +75,9 @@ type Service struct {
 	memory  *shortTerm
 	loop    *loop
 	health  *health
-	newID   func() string
+	// A simulation replaces these two.
+	newID    func() string
+	handOver func(context.Context, *offer) bool
 }
 
 // New returns a Service.
@@ -92,6 +94,7 @@ func New(cfg Config) *Service {
 	}
 	s := &Service{cfg: cfg, journal: cfg.Journal, memory: newShortTerm(), newID: eventstore.NewID}
 	s.loop, s.health = newLoop(s), &health{service: s}
+	s.handOver = s.loop.handOver
 	return s
 }
 

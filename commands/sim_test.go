@@ -107,7 +107,7 @@ func TestSimulation(t *testing.T) {
 	}
 	// A simulation that never gets to the hard parts proves nothing about them.
 	for _, what := range []string{
-		"crash", "lost race", "END completed", "END rejected", "END cancelled", "DISPATCH standby_instance", "DISPATCH soft_retry_on_same_agent",
+		"crash", "lost race", "start in a failed turn", "END completed", "END rejected", "END cancelled", "DISPATCH standby_instance", "DISPATCH soft_retry_on_same_agent",
 		"EXPIRE agent_lost", "EXPIRE queue_down", "EXPIRE time_limit", "RECHECK first_stage_failure", "REPLAN replan_split", "REPLAN replan_fallback",
 		"ESCALATE stage_failures", "ESCALATE undo_failed", "UNDO undo", "SLA_BREACH end", "REFUSE lease_ended", "REFUSE outside_write_paths",
 		"WITHDRAW client_silent", "SKIP condition_false", "TAKE_OVER simulated", "AGENT_TERMINATED drained",

@@ -179,6 +179,12 @@ func (s *sim) boot() {
 	})
 	service.newID = func() string { s.ids++; return fmt.Sprintf("id%04d", s.ids) }
 	s.require(service.loop.load(background) == nil, "a restart cannot load the open work")
+	service.handOver = func(_ context.Context, o *offer) bool {
+		if o.start != nil && !s.turning && !s.trouble(0.3) { // turn offers the reports
+			s.turn(o)
+		}
+		return o.taken
+	}
 	service.loop.spawn = func(job func()) { s.after(0, job) }
 	service.loop.term.Store(&term{held: func() bool { return true }})
 	store.beforeList = s.race
@@ -227,7 +233,7 @@ func (s *sim) wake(in time.Duration) {
 }
 
 // turn does what loop.run and the receivers of reports do, one thing at a time.
-func (s *sim) turn() {
+func (s *sim) turn(starts ...*offer) {
 	server, inbox := s.server, s.inbox
 	s.inbox, s.handling, s.turning = nil, inbox, true
 	defer func() { s.turning = false }()
@@ -246,11 +252,14 @@ func (s *sim) turn() {
 			readable = append(readable, offers[i])
 		}
 	}
-	err := server.loop.turn(background, readable)
+	err := server.loop.turn(background, append(readable, starts...))
 	if is[*eventstore.ConflictError](err) {
 		s.reached["lost race"]++
 	} else {
 		s.require(err == nil || errors.Is(err, errCrashed) || errors.Is(err, errIO), "a turn failed: %v", err)
+	}
+	if len(starts) > 0 && err != nil {
+		s.reached["start in a failed turn"]++
 	}
 	for i, o := range offers {
 		if errs[i] == nil && !o.taken {

@@ -101,7 +101,25 @@ func (s *Service) start(ctx context.Context, cmd StartWorkflow) (domain.Workflow
 	if err != nil {
 		return "", err
 	}
-	return claim.Workflow, s.journal.Append(ctx, c.appends...)
+	if claimed || len(c.State) > maxOfferedBytes {
+		return claim.Workflow, s.journal.Append(ctx, c.appends...)
+	}
+	return claim.Workflow, s.commitNew(ctx, c)
+}
+
+// commitNew makes the start of a workflow with a new id durable, through the control loop if it can.
+func (s *Service) commitNew(ctx context.Context, c *change) error {
+	if s.handOver(ctx, &offer{start: c}) {
+		return nil
+	}
+	err := s.journal.Append(ctx, c.appends...)
+	if is[*eventstore.ConflictError](err) {
+		// A turn that failed may have stored it, and deciding again would then start a second workflow.
+		if started, err := s.exists(ctx, c.Workflow.ID.Stream()); started || err != nil {
+			return err
+		}
+	}
+	return err
 }
 
 // startChild starts a workflow whose id is fixed. It returns a *eventstore.ConflictError if that has started already.

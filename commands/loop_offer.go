@@ -1,0 +1,68 @@
+package commands
+
+import (
+	"context"
+
+	"github.com/usher-onboarding/usher/domain"
+)
+
+// maxOfferedBytes keeps a turn's commit small, however many starts it has. A larger start is appended by its caller.
+const maxOfferedBytes = 16 << 10
+
+// offer is a report or a workflow's start on its way through the loop, so that it shares a commit with what follows
+// from it.
+type offer struct {
+	report domain.ReportTask
+	start  *change
+	// taken is set before done is closed.
+	taken bool
+	done  chan struct{}
+}
+
+// handOver reports whether the loop has made an offer durable. If not, the caller must see to it, and may find that a
+// turn that failed has stored some or all of it.
+func (l *loop) handOver(ctx context.Context, o *offer) bool {
+	select {
+	case <-l.ready:
+	default:
+		return false
+	}
+	if !l.leading() {
+		return false
+	}
+	o.done = make(chan struct{})
+	select {
+	case l.offers <- o:
+		<-o.done
+		return o.taken
+	case <-l.stopped:
+	case <-ctx.Done():
+	}
+	return false
+}
+
+// takeStart adds a workflow whose id is new, and which the turn then attends to like any other.
+func (b *batch) takeStart(o *offer) {
+	id := o.start.Workflow.ID
+	b.changes[id], b.touched = b.begin(o.start.Case, b.at), append(b.touched, id)
+	b.appends, b.taken = append(b.appends, o.start.appends...), append(b.taken, o)
+	b.unheard[id] = true
+	b.dirty.add(id)
+}
+
+// takeReport accepts a plain report. Any other is left to its caller, who reads the log afresh.
+func (b *batch) takeReport(ctx context.Context, o *offer) {
+	c := b.change(o.report.Task.Workflow())
+	if c == nil {
+		return
+	}
+	o.report.At = b.at
+	before := c.Case
+	if err := c.decide(ctx, string(o.report.Agent), o.report.Task, o.report); err != nil || len(c.appends) == 0 {
+		c.Case, c.appends = before, nil
+		return
+	}
+	b.collect(c)
+	b.dirty.add(c.Workflow.ID)
+	b.taken = append(b.taken, o)
+}
