@@ -162,11 +162,7 @@ func members(object []byte) []member {
 	for i := 1; i < len(object); i++ {
 		switch c := object[i]; {
 		case c == '"':
-			for i++; i < len(object) && object[i] != '"'; i++ {
-				if object[i] == '\\' {
-					i++
-				}
-			}
+			i = stringEnd(object, i)
 		case c == '{' || c == '[':
 			depth++
 		case depth > 0:
@@ -181,6 +177,24 @@ func members(object []byte) []member {
 		}
 	}
 	return list
+}
+
+// stringEnd returns the place of the quote that closes the string that opens at i.
+func stringEnd(text []byte, i int) int {
+	for {
+		n := bytes.IndexByte(text[i+1:], '"')
+		if n < 0 {
+			return len(text)
+		}
+		i += 1 + n
+		escapes := 0
+		for text[i-1-escapes] == '\\' {
+			escapes++
+		}
+		if escapes%2 == 0 {
+			return i
+		}
+	}
 }
 
 // join writes an object, leaving out the members that have no value.

@@ -8,7 +8,7 @@ import (
 )
 
 // cipherGeneration bounds the cipher cache at twice this many entries, of about 1 kB each.
-const cipherGeneration = 4096
+const cipherGeneration = 2048
 
 // cipherCache keeps the ciphers of recently used keys, dropping the older half when it is full. A nil cipher stands
 // for a key that has been destroyed.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"strconv"
 	"time"
 
 	jsonv2 "github.com/go-json-experiment/json"
@@ -106,7 +107,7 @@ func SealedPart(event domain.Event) *domain.Sealed {
 
 // binding ties a sealed part to its record, so that it cannot be moved to another.
 func (r *Record) binding() []byte {
-	return fmt.Appendf(nil, "%s\x00%d\x00%s", r.Stream, r.Version, r.Type)
+	return []byte(string(r.Stream) + "\x00" + strconv.FormatInt(r.Version, 10) + "\x00" + r.Type)
 }
 
 // Recorded pairs the record with its event.

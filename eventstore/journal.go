@@ -2,6 +2,8 @@ package eventstore
 
 import (
 	"context"
+	"crypto/hmac"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"sync"
@@ -16,9 +18,10 @@ const secretID = "secret"
 // Journal reads and writes domain events over a Store. It is safe for concurrent use.
 type Journal struct {
 	Store
-	keys    Keys
-	files   Files
-	secret  []byte
+	keys  Keys
+	files Files
+	// macs holds keyed hashes of the secret, since making one costs more than using it.
+	macs    sync.Pool
 	ciphers cipherCache
 	// rules caches *domain.Rules that are known to be stored, by their two hashes.
 	rules sync.Map
@@ -42,7 +45,7 @@ func NewJournal(ctx context.Context, store Store, keys Keys, files Files) (*Jour
 	if err != nil {
 		return nil, fmt.Errorf("read the key store: %w", err)
 	}
-	return &Journal{Store: store, keys: keys, files: files, secret: secret}, nil
+	return &Journal{Store: store, keys: keys, files: files, macs: sync.Pool{New: func() any { return hmac.New(sha256.New, secret) }}}, nil
 }
 
 // Write appends events to a stream after head.

@@ -34,14 +34,20 @@ type Record struct {
 // Sum computes the record's hash: the SHA-256 of Prev, then the numbers, then each other field behind its length,
 // all numbers as 8 bytes big-endian.
 func (r *Record) Sum() domain.Hash {
-	b := append(make([]byte, 0, 1024), r.Prev[:]...)
+	b := append(make([]byte, 0, 512), r.Prev[:]...)
 	for _, n := range [...]int64{r.Version, r.Schema, r.Time.UnixMicro()} {
 		b = binary.BigEndian.AppendUint64(b, uint64(n))
 	}
 	for _, s := range [...]string{r.ID, string(r.Stream), r.Type, r.Actor, string(r.Workflow), r.Cause} {
 		b = appendField(b, s)
 	}
-	return sha256.Sum256(appendField(appendField(b, r.Clear), r.Sealed))
+	h := sha256.New()
+	for _, part := range [...][]byte{r.Clear, r.Sealed} { // which are too large to copy
+		h.Write(binary.BigEndian.AppendUint64(b, uint64(len(part))))
+		h.Write(part)
+		b = b[:0]
+	}
+	return domain.Hash(h.Sum(b))
 }
 
 func appendField[T string | []byte](b []byte, field T) []byte {

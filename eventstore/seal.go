@@ -4,10 +4,9 @@ import (
 	"context"
 	"crypto/aes"
 	"crypto/cipher"
-	"crypto/hmac"
-	"crypto/sha256"
 	"errors"
 	"fmt"
+	"hash"
 
 	"github.com/usher-onboarding/usher/domain"
 )
@@ -98,9 +97,11 @@ func (j *Journal) MAC(purpose string, parts ...string) domain.Hash {
 	for _, part := range parts {
 		b = appendField(b, part)
 	}
-	mac := hmac.New(sha256.New, j.secret)
+	mac := j.macs.Get().(hash.Hash)
+	defer j.macs.Put(mac)
+	mac.Reset()
 	mac.Write(b)
-	return domain.Hash(mac.Sum(nil))
+	return domain.Hash(mac.Sum(b[:0]))
 }
 
 // PutFile seals and stores a file of a workflow, and returns its id. The same content gets the same id.

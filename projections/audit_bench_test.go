@@ -46,7 +46,7 @@ func sampleAudit(n int) (entries []AuditEntry) {
 func fillAudit(b *testing.B, v *Views, from, to int) {
 	const perBatch = 30
 	for first := from; first < to; first += perBatch {
-		u := newUpdate(v)
+		u := newUpdate(v, 0)
 		for n := first; n < min(first+perBatch, to); n++ {
 			for _, e := range sampleAudit(n) {
 				u.audit(e)

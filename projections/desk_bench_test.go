@@ -20,7 +20,7 @@ var openReviews = flag.Int("reviews", 2000, "how many reviews are open in Benchm
 func BenchmarkDesk(b *testing.B) {
 	r := newRig(b, newSQLite(b))
 	v := r.running(slog.DiscardHandler)
-	u := newUpdate(v)
+	u := newUpdate(v, 0)
 	for i := range *openReviews {
 		id := domain.WorkflowID(fmt.Sprintf("w%026d", i))
 		record := &eventstore.Record{Stream: domain.TaskID(id + ".review").Stream(), Workflow: id, Position: eventstore.Position(id)}

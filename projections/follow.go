@@ -87,7 +87,7 @@ func (v *Views) apply(ctx context.Context, after eventstore.Position, records []
 		if stored < after {
 			return errRewound
 		}
-		u := newUpdate(v)
+		u := newUpdate(v, len(records))
 		for i := range records {
 			if records[i].Position > stored {
 				if err := u.record(ctx, &records[i]); err != nil {

@@ -172,7 +172,7 @@ var kpiOnboardings = flag.Int("kpi-onboardings", 2000, "how many onboardings Ben
 func BenchmarkKPIs(b *testing.B) {
 	r := newRig(b, newSQLite(b))
 	v, hashes := r.caughtUp(), r.rules.Hashes()
-	u := newUpdate(v)
+	u := newUpdate(v, 0)
 	for n := range *kpiOnboardings {
 		id := domain.WorkflowID(fmt.Sprint("w", n))
 		at := noon.Add(30 * day / time.Duration(*kpiOnboardings) * time.Duration(n))

@@ -34,7 +34,7 @@ func onBoth(b *testing.B, run func(*testing.B, *rig, *Views)) {
 // fill hands events straight to the clients' views, which spares the benchmark a log.
 func (r *rig) fill(v *Views, from, to int, event func(i int) (domain.ClientID, domain.Event)) {
 	for i := from; i < to; {
-		u := newUpdate(v)
+		u := newUpdate(v, 0)
 		for end := min(to, i+pageSize); i < end; i++ {
 			client, e := event(i)
 			record := eventstore.Record{ID: fmt.Sprint(i), Position: eventstore.Position(fmt.Sprintf("%016d", i)), Workflow: domain.WorkflowID(client), Time: noon}

@@ -56,7 +56,7 @@ func (v *Views) sprint(ctx context.Context, progress func(records int)) error {
 			if err != nil || len(records) < pageSize {
 				return err
 			}
-			u := newUpdate(v)
+			u := newUpdate(v, len(records))
 			for i := range records {
 				if err := u.record(ctx, &records[i]); err != nil {
 					return err

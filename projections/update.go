@@ -26,8 +26,9 @@ type update struct {
 	tally    tally
 }
 
-func newUpdate(v *Views) *update {
+func newUpdate(v *Views, records int) *update {
 	return &update{
+		entries: make([]AuditEntry, 0, records),
 		journal: v.journal, owners: &v.owners, dialect: v.dialect, loads: map[domain.AgentID]int{}, reviewed: map[domain.WorkflowID]bool{},
 		tally: tally{starts: v.starts, tasks: map[taskCell]*taskCounts{}, workflows: map[workflowCell]sum{}},
 	}

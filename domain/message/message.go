@@ -165,7 +165,8 @@ type Draft struct {
 // Checksum returns the checksum of a snapshot or delta. There is no canonical form: the bytes count.
 func Checksum(state []byte) string {
 	sum := sha256.Sum256(state)
-	return "sha256:" + hex.EncodeToString(sum[:])
+	const prefix = "sha256:"
+	return string(hex.AppendEncode(append(make([]byte, 0, len(prefix)+2*len(sum)), prefix...), sum[:]))
 }
 
 // Reply starts the report for an assignment, with an empty delta.

@@ -2,7 +2,9 @@ package postgres
 
 import (
 	"encoding/binary"
+	"errors"
 	"math"
+	"slices"
 )
 
 // array is a one-dimensional array in PostgreSQL's binary form. The driver would build one by reflection, in a new
@@ -26,3 +28,20 @@ func (a *array) addNull() { *a = binary.BigEndian.AppendUint32(*a, math.MaxUint3
 func (a *array) addInt64(n int64) {
 	*a = binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint32(*a, 8), uint64(n))
 }
+
+// room is a message of no bytes, which makes the driver's buffer grow once. The driver drops that buffer after each
+// call and would grow the next one value by value, which was a fifth of all that the engine allocated.
+type room int
+
+// roomFor returns the room for a call with some values.
+func roomFor(values [][]byte) room {
+	n := 1024 // for the messages around them
+	for _, value := range values {
+		n += len(value)
+	}
+	return room(n)
+}
+
+func (n room) Encode(buffer []byte) ([]byte, error) { return slices.Grow(buffer, int(n)), nil }
+func (room) Decode([]byte) error                    { return errors.ErrUnsupported }
+func (room) Frontend()                              {}

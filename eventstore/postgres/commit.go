@@ -114,6 +114,7 @@ func (c *columns) call(ctx context.Context, conn *pgx.Conn, args ...any) (head i
 	for _, column := range c {
 		values = append(values, column)
 	}
+	conn.PgConn().Frontend().Send(roomFor(values))
 	formats := []int16{pgx.BinaryFormatCode}
 	rows := pgx.RowsFromResultReader(conn.TypeMap(), conn.PgConn().ExecPrepared(ctx, statement.Name, values, formats, formats))
 	_, err = pgx.ForEachRow(rows, []any{&head, &refused}, func() error { return nil })

@@ -4,13 +4,17 @@ import (
 	"context"
 	"database/sql"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/jackc/pgx/v5"
 )
 
 // Text returns a string with U+FFFD in place of NUL and invalid UTF-8, which PostgreSQL neither stores nor compares.
 func Text(s string) string {
-	return strings.ReplaceAll(strings.ToValidUTF8(s, "\uFFFD"), "\x00", "\uFFFD")
+	if !utf8.ValidString(s) { // which is far quicker than finding that there is nothing to mend
+		s = strings.ToValidUTF8(s, "\uFFFD")
+	}
+	return strings.ReplaceAll(s, "\x00", "\uFFFD")
 }
 
 // NowMicros returns an SQL expression for the database's clock, in Unix microseconds.

@@ -3,7 +3,6 @@ package tail
 
 import (
 	"context"
-	"fmt"
 	"strconv"
 	"sync"
 	"sync/atomic"
@@ -27,7 +26,9 @@ func Position(n int64) eventstore.Position {
 	if n == 0 {
 		return ""
 	}
-	return eventstore.Position(fmt.Sprintf("%0*d", digits, n))
+	const zeros = "0000000000000000"
+	number := strconv.FormatInt(n, 10)
+	return eventstore.Position(zeros[min(len(number), digits):] + number)
 }
 
 // Number reads a position as a row number.
