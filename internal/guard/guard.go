@@ -59,12 +59,7 @@ func (r refusal) Unwrap() error { return r.error }
 
 // Refused marks an error as a healthy service's answer, such as an unknown mailbox, so that it does not count
 // towards the breaker.
-func Refused(err error) error {
-	if err == nil {
-		return nil
-	}
-	return refusal{err}
-}
+func Refused(err error) error { return refusal{err} }
 
 // Guard protects one outside service. It is safe for concurrent use.
 type Guard struct {

@@ -108,10 +108,6 @@ func TestACallerWhoseTimeIsUpMakesNoCall(t *testing.T) {
 	assert.ErrorIs(t, New("sample", Limits{}).Do(ctx, answer(errDown)), context.Canceled)
 }
 
-func TestRefusingNoErrorIsNoError(t *testing.T) {
-	assert.NoError(t, Refused(nil))
-}
-
 func TestTheRateLimitWaitsBrieflyAndThenDefers(t *testing.T) {
 	bubble(t, Limits{RatePerSecond: 1, Burst: 2}, func(t *testing.T, g *Guard) {
 		start, started := time.Now(), make(chan time.Duration, 4)

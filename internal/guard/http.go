@@ -28,6 +28,26 @@ var client = &http.Client{
 	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 }
 
+// WebURL parses an http or https address that names a host.
+func WebURL(text string) (u *url.URL, ok bool) {
+	u, err := url.Parse(text)
+	return u, err == nil && (u.Scheme == "http" || u.Scheme == "https") && u.Hostname() != ""
+}
+
+// WithoutURL takes out of an HTTP client's error the address, which may hold a secret or a client's data.
+func WithoutURL(err error) error {
+	if failed, ok := errors.AsType[*url.Error](err); ok {
+		return failed.Err
+	}
+	return err
+}
+
+// Send is for a call within Do whose reply is too large for HTTP. It follows no redirect, and its error holds no address.
+func Send(req *http.Request) (*http.Response, error) {
+	res, err := client.Do(req)
+	return res, WithoutURL(err)
+}
+
 // Reply is a whole HTTP response.
 type Reply struct {
 	Status int
@@ -41,10 +61,8 @@ type Reply struct {
 func (g *Guard) HTTP(req *http.Request) (Reply, error) {
 	var reply Reply
 	err := g.Do(req.Context(), func(ctx context.Context) error {
-		res, err := client.Do(req.WithContext(ctx))
-		if failed, ok := errors.AsType[*url.Error](err); ok {
-			err = failed.Err // the address may hold a secret or a client's data
-		}
+		res, err := Send(req.WithContext(ctx))
+
 		if err != nil {
 			return fmt.Errorf("%s: %w", g.service, err)
 		}

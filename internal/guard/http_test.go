@@ -89,3 +89,13 @@ func TestAnOversizedReplyIsRefused(t *testing.T) {
 	_, err := get(t, New("sample", Limits{}), reply(200, nil, strings.Repeat("x", maxReplyBytes+1)))
 	assert.ErrorContains(t, err, "larger than")
 }
+
+func TestAWebURLHasItsSchemeAndAHost(t *testing.T) {
+	for text, want := range map[string]bool{
+		"https://a.example/b?c": true, "HTTP://[::1]:80": true,
+		"": false, "a.example": false, "ftp://a.example": false, "https://": false, "https://:443": false, "https:/a": false, "http://a:b": false,
+	} {
+		_, ok := WebURL(text)
+		assert.Equal(t, want, ok, text)
+	}
+}

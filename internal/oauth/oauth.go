@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"slices"
 	"strings"
@@ -33,11 +32,11 @@ func (c Config) IsSet() bool {
 
 // Check returns the first fault, in words that start with the setting's key. Settings that are all empty have none.
 func (c Config) Check() error {
-	u, err := url.Parse(c.TokenURL)
+	u, ok := guard.WebURL(c.TokenURL)
 	switch {
 	case !c.IsSet():
 		return nil
-	case err != nil || u.Host == "" || u.Scheme != "https" && (u.Scheme != "http" || !isLoopback(u.Hostname())):
+	case !ok || u.Scheme != "https" && !guard.IsLoopback(u.Hostname()):
 		return errors.New("token_url must start with https://")
 	case c.ClientID == "":
 		return errors.New("client_id is required")
@@ -45,11 +44,6 @@ func (c Config) Check() error {
 		return errors.New("client_secret is required, unless there is a refresh_token")
 	}
 	return nil
-}
-
-func isLoopback(host string) bool {
-	ip, err := netip.ParseAddr(host)
-	return host == "localhost" || err == nil && ip.IsLoopback()
 }
 
 // ErrRefused is in the error when the token endpoint turns the credentials down, so that trying again cannot help.
