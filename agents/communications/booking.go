@@ -3,19 +3,12 @@ package communications
 import (
 	"cmp"
 	"context"
-	"errors"
-	"hash/crc32"
-	"slices"
-	"sort"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/google/uuid"
 
 	"github.com/usher-onboarding/usher/agents"
-	"github.com/usher-onboarding/usher/agents/communications/internal/calendar"
-	"github.com/usher-onboarding/usher/agents/internal/contain"
 	"github.com/usher-onboarding/usher/domain/memory"
 	"github.com/usher-onboarding/usher/domain/onboarding"
 )
@@ -27,20 +20,9 @@ type booking struct {
 	slots []time.Time
 }
 
-// diary is a host's busy times, in order and with no overlaps.
-type diary struct {
-	*host
-	busy []calendar.Span
-}
-
-func (d diary) isFree(start, end time.Time) bool {
-	i := sort.Search(len(d.busy), func(i int) bool { return d.busy[i].End.After(start) })
-	return i == len(d.busy) || !d.busy[i].Start.Before(end)
-}
-
 // book finds and reserves the call's time. It returns no booking and no problem if the call is at the wanted time.
 func (j *job) book(ctx context.Context) (found *booking, problem *onboarding.KickoffProblem, err error) {
-	was, request := j.recorded(), j.request()
+	was, request := j.recordedCall(), j.callRequest()
 	switch {
 	case was.Status == onboarding.KickoffBooked && was.Start.Equal(request.At):
 		return nil, nil, nil
@@ -63,50 +45,6 @@ func (j *job) book(ctx context.Context) (found *booking, problem *onboarding.Kic
 	return found, problem, err
 }
 
-// diaries leaves out the hosts whose calendars cannot be read. Each client has its own order of the rest, which
-// shares the load, and starts with the host that it already has.
-func (j *job) diaries(ctx context.Context) ([]diary, error) {
-	hosts, was := slices.Clone(j.schedule.hosts), j.recorded()
-	rank := func(h *host) int64 {
-		if strings.EqualFold(h.Email, was.Host) {
-			return -1
-		}
-		return int64(crc32.ChecksumIEEE([]byte(digest(j.task.WorkflowID, h.Email))))
-	}
-	slices.SortFunc(hosts, func(a, b *host) int { return cmp.Compare(rank(a), rank(b)) })
-	diaries, faults, uid := make([]diary, len(hosts)), make([]error, len(hosts)), j.uid()
-	var wg sync.WaitGroup
-	for i, h := range hosts {
-		if diaries[i].host = h; h.feed == nil {
-			continue
-		}
-		wg.Go(func() {
-			var spans, busy []calendar.Span
-			faults[i] = contain.Panic(func() (err error) {
-				spans, err = h.feed.busy(ctx, j.at)
-				return err
-			})
-			hosting := was.Status == onboarding.KickoffBooked && strings.EqualFold(h.Email, was.Host)
-			for _, s := range spans {
-				// A feed of busy times alone may show the call itself under another UID.
-				itself := s.IsEvent(uid) || hosting && s.Start.Equal(was.Start) && s.End.Equal(was.End)
-				switch last := len(busy) - 1; {
-				case itself:
-				case last < 0 || s.Start.After(busy[last].End):
-					busy = append(busy, s)
-				case s.End.After(busy[last].End):
-					busy[last].End = s.End
-				}
-			}
-			if diaries[i].busy = busy; faults[i] != nil {
-				diaries[i].host = nil
-			}
-		})
-	}
-	wg.Wait()
-	return slices.DeleteFunc(diaries, func(d diary) bool { return d.host == nil }), errors.Join(faults...)
-}
-
 // earliest returns the first slot that may be offered. Memory cannot say which slot a client holds, so a retry finds
 // its own only by asking for the same ones. The notice therefore counts from a time in the snapshot, and moves on
 // only each time that half of it has gone.
@@ -125,7 +63,7 @@ func (j *job) earliest() time.Time {
 	}
 	s := j.schedule
 	since = since.Add(max(j.at.Sub(since), 0).Truncate(s.notice / 2))
-	return later(since.Add(s.notice), j.request().NotBefore).Add(s.grid - 1).Truncate(s.grid).UTC()
+	return later(since.Add(s.notice), j.callRequest().NotBefore).Add(s.grid - 1).Truncate(s.grid).UTC()
 }
 
 func later(a, b time.Time) time.Time {
@@ -136,7 +74,7 @@ func later(a, b time.Time) time.Time {
 }
 
 func (j *job) bookFirst(ctx context.Context, diaries []diary) (*booking, *onboarding.KickoffProblem, error) {
-	s, was, from := j.schedule, j.recorded(), j.earliest()
+	s, was, from := j.schedule, j.recordedCall(), j.earliest()
 	var free []memory.Slot
 	overlap := false
 	for start := from; start.Before(from.Add(s.within)); start = start.Add(s.grid) {
@@ -191,64 +129,4 @@ hosts:
 		return found, nil, nil
 	}
 	return nil, j.problem(onboarding.ReasonKickoffTimeNotFree, "%s is not free: %s", start.Format(time.RFC3339), strings.Join(why, "; ")), nil
-}
-
-// reserve returns the first of the slots that is free or is the client's already, or nil.
-func (j *job) reserve(ctx context.Context, slots ...memory.Slot) (*memory.Slot, error) {
-	for some := range slices.Chunk(slots, memory.MaxAsked) {
-		answer, err := j.task.Memory(ctx, memory.Question{Reserve: some})
-		if err != nil {
-			return nil, err
-		}
-		if answer.Reserved != nil {
-			j.taken = append(j.taken, *answer.Reserved)
-			return answer.Reserved, nil
-		}
-	}
-	return nil, nil
-}
-
-// releaseAllBut gives back every slot that the client may hold, apart from one call's.
-func (j *job) releaseAllBut(ctx context.Context, call onboarding.Kickoff) error {
-	slots, was := slices.Concat(j.taken, j.strays()), j.recorded()
-	for _, start := range was.Reserved {
-		slots = append(slots, memory.Slot{Host: was.Host, Start: start})
-	}
-	slots = slices.DeleteFunc(slots, func(s memory.Slot) bool {
-		return strings.EqualFold(s.Host, call.Host) && slices.ContainsFunc(call.Reserved, s.Start.Equal)
-	})
-	for some := range slices.Chunk(slots, memory.MaxAsked) {
-		if _, err := j.task.Memory(ctx, memory.Question{Release: some}); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// strays returns every slot that an earlier attempt could have reserved and left unrecorded.
-func (j *job) strays() (slots []memory.Slot) {
-	// Any later round, part or undo has more to its id.
-	if first := j.task.Attempt == 1 && strings.HasSuffix(j.task.ID, "."+j.task.Step); first {
-		return nil
-	}
-	s, now, from, wanted := j.schedule, j.at.Truncate(j.schedule.grid), j.earliest(), j.request().At.UTC()
-	for _, h := range s.hosts {
-		if h.Unlimited {
-			continue
-		}
-		add := func(start, end time.Time, anyHour bool) {
-			for ; start.Before(end); start = start.Add(s.grid) {
-				if anyHour || h.week.covers(start, s.duration, h.zone) {
-					slots = append(slots, memory.Slot{Host: h.Email, Start: start})
-				}
-			}
-		}
-		usual := now.Add(s.notice + s.within + 2*s.grid)
-		add(now, usual, false)
-		add(later(usual, from).Truncate(s.grid), from.Add(s.within), false)
-		if !wanted.IsZero() {
-			add(wanted.Truncate(s.grid), wanted.Add(s.duration), true)
-		}
-	}
-	return slots
 }

@@ -175,3 +175,11 @@ func TestAWantedTimeThatIsNotFreeGoesToAPerson(t *testing.T) {
 	assert.Len(t, r.ask(onboarding.KickoffRequest{At: utc("01-06 09:15")}), 2, "the call is not in its own way")
 	assert.Equal(t, "lee@vendor.example 01-06 09:00,lee@vendor.example 01-06 09:30", strings.Join(r.held(), ","))
 }
+
+func TestAWebcalAddressIsReadOverHTTPS(t *testing.T) {
+	for _, typed := range []string{"webcal://calendar.example/a.ics", " WEBCALS://calendar.example/a.ics", "https://calendar.example/a.ics"} {
+		f, err := newFeed(Host{CalendarURL: typed}, time.UTC)
+		require.NoError(t, err)
+		assert.Equal(t, "https://calendar.example/a.ics", f.url)
+	}
+}

@@ -5,9 +5,7 @@ package communications
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"net/mail"
 	"strings"
 	"time"
 
@@ -25,9 +23,7 @@ const (
 )
 
 type agent struct {
-	// from and server are nil when they are not configured.
-	from      *mail.Address
-	server    *server
+	sender
 	product   string
 	publicURL string
 	library   letters.Library
@@ -48,13 +44,8 @@ func New(config Config) (agents.Role, error) {
 
 func newAgent(config Config) (a *agent, err error) {
 	a = &agent{product: letters.OneLine(config.Product), publicURL: config.PublicURL, languages: map[string]string{}, now: time.Now}
-	if a.server, err = newServer(config.SMTP); err != nil {
+	if a.sender, err = newSender(config); err != nil {
 		return nil, err
-	}
-	if config.From != "" || a.server != nil || len(config.Kickoff.Hosts) > 0 {
-		if a.from, err = mail.ParseAddress(config.From); err != nil {
-			return nil, errors.New(`communications.from: give the sender as "team@example.com" or "Team <team@example.com>"`)
-		}
 	}
 	room := int64(maxMaterials)
 	if a.server == nil {
@@ -106,5 +97,3 @@ func (a *agent) role() agents.Role {
 	}
 	return role
 }
-
-func (a *agent) sandbox() bool { return a.server != nil && a.server.Sandbox }

@@ -73,7 +73,7 @@ func TestWelcomeClaimsNothingElse(t *testing.T) {
 
 func TestARepeatedWelcomeKeepsItsMessageID(t *testing.T) {
 	r := newRig(t)
-	require.NoError(t, r.box.SetFault(sandbox.ServiceSMTP, sandbox.Fault{Status: 451, Count: 1, AfterActing: true}))
+	r.fault(sandbox.Fault{Status: 451, Count: 1, AfterActing: true})
 	assert.False(t, r.fail(onboarding.CanWelcome).Permanent)
 	id := r.sent(onboarding.CanWelcome).MessageID
 	assert.Regexp(t, `^<wf-1\.welcome\.[a-z2-7]{12}@vendor\.example>$`, id)

@@ -10,7 +10,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 
 	gomail "github.com/wneessen/go-mail"
 
@@ -110,18 +109,12 @@ func (a *agent) compose(workflowID string, o outgoing) (w written, err error) {
 		return w, err
 	}
 	set := a.library.For(o.language)
-	w = written{outgoing: o, msg: gomail.NewMsg(gomail.WithNoDefaultUserAgent())}
+	w.outgoing = o
 	if w.Letter, err = set.Render(o.template, o.data); err != nil {
 		return w, agents.Permanent("bad_template", err)
 	}
-	if a.from != nil {
-		w.msg.FromMailAddress(a.from)
-	}
-	w.msg.ToMailAddress(to)
-	w.msg.Subject(w.Subject)
 	// Replies and bounces find their onboarding by the id at the start.
-	w.msg.SetMessageIDWithValue(fmt.Sprintf("%s.%s.%s@%s", workflowID, o.template, digest(o.to.Address, o.occasion), a.domain()))
-	w.msg.SetBodyString(gomail.TypeTextPlain, w.Text)
+	w.msg = a.newMessage(to, workflowID+"."+o.template+"."+digest(o.to.Address, o.occasion), w.Subject, w.Text)
 	w.msg.AddAlternativeString(gomail.TypeTextHTML, w.HTML)
 	if o.event != nil {
 		err = a.invite(w)
@@ -148,17 +141,6 @@ func (a *agent) invite(w written) error {
 	w.msg.AddAlternativeString(gomail.ContentType("text/calendar; method="+v.Method()), v.String(), gomail.WithPartEncoding(gomail.EncodingB64))
 	w.msg.AttachReadSeeker("invite.ics", strings.NewReader(v.String()), gomail.WithFileContentType("application/ics"))
 	return nil
-}
-
-// domain is the right-hand side of Message-IDs and UIDs.
-func (a *agent) domain() string {
-	if a.from != nil {
-		own := a.from.Address[strings.LastIndexByte(a.from.Address, '@')+1:]
-		if !strings.ContainsFunc(own, func(r rune) bool { return r > unicode.MaxASCII }) {
-			return own
-		}
-	}
-	return "usher.invalid"
 }
 
 // digest is too short to be masked as a card or account number.

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/usher-onboarding/usher/agents"
+	"github.com/usher-onboarding/usher/internal/oauth"
 )
 
 // Config says how mail goes out, what it says, and who hosts kickoff calls.
@@ -39,14 +40,9 @@ type SMTP struct {
 	Sandbox bool `yaml:"-"`
 }
 
-// OAuth says where access tokens come from: the refresh token if there is one, and otherwise client credentials.
-type OAuth struct {
-	TokenURL     string   `yaml:"token_url"`
-	ClientID     string   `yaml:"client_id"`
-	ClientSecret string   `yaml:"client_secret"`
-	Scopes       []string `yaml:"scopes"`
-	RefreshToken string   `yaml:"refresh_token"`
-}
+// OAuth says where access tokens come from: TokenURL, ClientID, ClientSecret and Scopes, for the client credentials
+// grant, and RefreshToken for that grant in its place.
+type OAuth oauth.Config
 
 // Topic is something that clients ask about, with its answer.
 type Topic struct {

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
+	"regexp"
 	"strings"
 	"sync"
 	"time"
@@ -23,8 +23,7 @@ const (
 	feedReach = maxAhead + (maxWithinDays+2)*day
 )
 
-// feedClient follows no redirect, since the address is a secret. The guard's own client holds too little of a reply.
-var feedClient = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+var webcal = regexp.MustCompile(`(?i)^webcals?:`)
 
 // feed is a host's published calendar.
 type feed struct {
@@ -43,11 +42,8 @@ func newFeed(h Host, zone *time.Location) (*feed, error) {
 	if h.CalendarURL == "" {
 		return nil, nil
 	}
-	u, err := url.Parse(strings.TrimSpace(h.CalendarURL))
-	if err == nil && (u.Scheme == "webcal" || u.Scheme == "webcals") {
-		u.Scheme = "https"
-	}
-	if err != nil || u.Host == "" || u.Scheme != "https" && u.Scheme != "http" {
+	u, ok := guard.WebURL(webcal.ReplaceAllString(strings.TrimSpace(h.CalendarURL), "https:"))
+	if !ok {
 		return nil, errors.New("calendar_url: give the feed's address, starting with https:// or webcal://")
 	}
 	return &feed{url: u.String(), owner: h.Email, zone: zone, guard: guard.New("calendar", guard.Limits{Timeout: feedTimeout})}, nil
@@ -79,13 +75,10 @@ func (f *feed) busy(ctx context.Context, now time.Time) ([]calendar.Span, error)
 
 func (f *feed) fetch(ctx context.Context, now time.Time) ([]calendar.Span, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, f.url, nil)
-	var reply *http.Response
-	if err == nil {
-		reply, err = feedClient.Do(request)
+	if err != nil {
+		return nil, guard.WithoutURL(err)
 	}
-	if failed, ok := errors.AsType[*url.Error](err); ok {
-		err = failed.Err // without the address
-	}
+	reply, err := guard.Send(request)
 	if err != nil {
 		return nil, err
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"time"
 
 	jsonv2 "github.com/go-json-experiment/json"
@@ -13,6 +12,7 @@ import (
 	"github.com/usher-onboarding/usher/agents"
 	"github.com/usher-onboarding/usher/agents/communications/internal/calendar"
 	"github.com/usher-onboarding/usher/agents/communications/internal/letters"
+	"github.com/usher-onboarding/usher/agents/internal/snapshot"
 	"github.com/usher-onboarding/usher/domain/memory"
 	"github.com/usher-onboarding/usher/domain/onboarding"
 )
@@ -36,12 +36,9 @@ type job struct {
 
 func (a *agent) skill(work func(*job, context.Context) (agents.Result, error)) agents.Skill {
 	return func(ctx context.Context, task agents.Task) (agents.Result, error) {
-		state, err := agents.Read[onboarding.State](task)
+		state, err := snapshot.AfterIntake(task)
 		if err != nil {
 			return agents.Result{}, err
-		}
-		if state.Intake == nil {
-			return agents.Result{}, agents.Permanent("bad_snapshot", errors.New("the snapshot has no intake record: let this step read it in the playbook"))
 		}
 		j := &job{agent: a, task: task, state: state, contact: state.Intake.Contact, at: a.now().UTC()}
 		if state.Communications != nil {

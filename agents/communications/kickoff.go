@@ -14,15 +14,15 @@ import (
 	"github.com/usher-onboarding/usher/domain/onboarding"
 )
 
-// recorded returns the call as the snapshot has it.
-func (j *job) recorded() onboarding.Kickoff {
+// recordedCall returns the call as the snapshot has it.
+func (j *job) recordedCall() onboarding.Kickoff {
 	if j.before.Kickoff == nil {
 		return onboarding.Kickoff{Status: onboarding.KickoffUnscheduled}
 	}
 	return *j.before.Kickoff
 }
 
-func (j *job) request() onboarding.KickoffRequest {
+func (j *job) callRequest() onboarding.KickoffRequest {
 	if j.state.KickoffRequest == nil {
 		return onboarding.KickoffRequest{}
 	}
@@ -43,7 +43,7 @@ func (j *job) problem(reason, format string, args ...any) *onboarding.KickoffPro
 
 // wantsTime reports whether the call is to be booked or moved.
 func (j *job) wantsTime() bool {
-	call, request := j.recorded(), j.request()
+	call, request := j.recordedCall(), j.callRequest()
 	switch {
 	case request.Cancel, len(j.schedule.hosts) == 0 && call.UID == "":
 		return false
@@ -57,13 +57,13 @@ func (j *job) wantsTime() bool {
 
 // wantsAttendee reports whether a call that is still to come has invited another address than the contact's.
 func (j *job) wantsAttendee() bool {
-	call := j.recorded()
+	call := j.recordedCall()
 	return call.Status == onboarding.KickoffBooked && call.End.After(j.at) && !strings.EqualFold(call.Attendee, j.contact.Email) && !j.attested()
 }
 
 // planCall works out what the call is to be, and reserves its time.
 func (j *job) planCall(ctx context.Context) error {
-	was, request := j.recorded(), j.request()
+	was, request := j.recordedCall(), j.callRequest()
 	call := was
 	call.Request, call.Problem = request.Number, j.openProblem(was)
 	j.after.Kickoff = &call
@@ -94,7 +94,7 @@ func (j *job) planCall(ctx context.Context) error {
 }
 
 func (j *job) uid() string {
-	return cmp.Or(j.recorded().UID, j.task.WorkflowID+".kickoff@"+j.domain())
+	return cmp.Or(j.recordedCall().UID, j.task.WorkflowID+".kickoff@"+j.domain())
 }
 
 // revised makes a call the event's next version.
@@ -117,7 +117,7 @@ func (j *job) cancelled(call onboarding.Kickoff) onboarding.Kickoff {
 // callMails returns the mails that bring everybody's calendar from the recorded call to the planned one, with the
 // contact's first.
 func (j *job) callMails() (mails []outgoing) {
-	was, call := j.recorded(), j.after.Kickoff
+	was, call := j.recordedCall(), j.after.Kickoff
 	if call == nil || call.UID == was.UID && call.Sequence == was.Sequence {
 		return nil
 	}
@@ -182,7 +182,7 @@ func (j *job) about(call onboarding.Kickoff, template, language string, zone *ti
 		zone = cmp.Or(zone, h.zone)
 	}
 	zone = cmp.Or(zone, time.UTC)
-	was := j.recorded()
+	was := j.recordedCall()
 	details := &letters.Call{
 		Start: call.Start.In(zone), End: call.End.In(zone), Host: cmp.Or(call.HostName, call.Host), Link: call.Link,
 		Moved: was.Status == onboarding.KickoffBooked && !was.Start.Equal(call.Start),

@@ -36,6 +36,9 @@ const (
 
 var defaultPorts = map[string]int{startTLS: 587, implicitTLS: 465, noTLS: 25}
 
+// localHosts are the only ones to which the library sends a password without TLS.
+var localHosts = []string{"localhost", "127.0.0.1", "::1"}
+
 // server is a mail server behind a guard.
 type server struct {
 	SMTP
@@ -50,7 +53,7 @@ func newServer(c SMTP) (*server, error) {
 	c.Host, c.TLS = strings.TrimSpace(c.Host), cmp.Or(strings.ToLower(c.TLS), startTLS)
 	c.Port = cmp.Or(c.Port, defaultPorts[c.TLS])
 	auth := oauth.Config(c.OAuth)
-	switch {
+	switch authErr := auth.Check(); {
 	case c.Host == "":
 		return nil, nil
 	case strings.ContainsAny(c.Host, ":/@ ") && net.ParseIP(c.Host) == nil:
@@ -59,13 +62,13 @@ func newServer(c SMTP) (*server, error) {
 		return nil, errors.New("communications.smtp.tls: give starttls, tls or none")
 	case c.Port < 1 || c.Port > math.MaxUint16:
 		return nil, errors.New("communications.smtp.port: give a number from 1 to 65535")
-	case auth.Check() != nil:
-		return nil, fmt.Errorf("communications.smtp.oauth.%w", auth.Check())
+	case authErr != nil:
+		return nil, fmt.Errorf("communications.smtp.oauth.%w", authErr)
 	case auth.IsSet() && (c.Username == "" || c.Password != ""):
 		return nil, errors.New("communications.smtp.username: with oauth, give the mailbox's address here, and no password")
 	case !auth.IsSet() && (c.Username == "") != (c.Password == ""):
 		return nil, errors.New("communications.smtp.username and communications.smtp.password: give both or neither")
-	case c.Username != "" && c.TLS == noTLS && !slices.Contains([]string{"localhost", "127.0.0.1", "::1"}, c.Host):
+	case c.Username != "" && c.TLS == noTLS && !slices.Contains(localHosts, c.Host):
 		return nil, errors.New("communications.smtp.tls: a password or token goes to another machine only over starttls or tls")
 	}
 	s := &server{SMTP: c, tls: &tls.Config{ServerName: c.Host, MinVersion: tls.VersionTLS12}, guard: guard.New("smtp", guard.Limits(c.Limits))}
@@ -188,4 +191,9 @@ func (s *server) redact(text, secret string) string {
 		text = strings.ReplaceAll(text, form, "[hidden]")
 	}
 	return text
+}
+
+func isPermanent(err error) bool {
+	failure, ok := errors.AsType[*agents.Error](err)
+	return ok && failure.Permanent
 }

@@ -28,7 +28,7 @@ func TestOnlyPassingFailuresTripTheBreaker(t *testing.T) {
 	r := newRig(t)
 	r.config.SMTP.Limits.BreakerFailures = 1
 	for code, want := range map[int]string{550: "closed", 451: "open"} {
-		require.NoError(t, r.box.SetFault(sandbox.ServiceSMTP, sandbox.Fault{Status: code}))
+		r.fault(sandbox.Fault{Status: code})
 		role := r.role()
 		_, err := role.Skills[onboarding.CanWelcome](t.Context(), r.task())
 		var failure *agents.Error
@@ -41,7 +41,7 @@ func TestOnlyPassingFailuresTripTheBreaker(t *testing.T) {
 
 func TestASilentServerDoesNotHoldTheAttempt(t *testing.T) {
 	r := newRig(t)
-	require.NoError(t, r.box.SetFault(sandbox.ServiceSMTP, sandbox.Fault{DelayMS: 600_000}))
+	r.fault(sandbox.Fault{DelayMS: 600_000})
 	r.config.SMTP.Limits.Timeout = time.Hour
 	ctx, cancel := context.WithCancel(t.Context())
 	skill, task, done := r.role().Skills[onboarding.CanWelcome], r.task(), make(chan error, 1)
@@ -246,6 +246,7 @@ func TestBadSettingsAreNamed(t *testing.T) {
 		{"kickoff.client_days", Config{Kickoff: Kickoff{ClientDays: []string{"mon-fri"}}}},
 		{"kickoff.hosts[1].email", Config{From: from, Kickoff: Kickoff{Hosts: []Host{london, london}}}},
 		{"kickoff.hosts[0].time_zone", Config{From: from, Kickoff: Kickoff{Hosts: []Host{{Email: from, TimeZone: "EST"}}}}},
+		{"kickoff.hosts[0].calendar_url", Config{From: from, Kickoff: Kickoff{Hosts: []Host{{Email: from, TimeZone: "UTC", MeetingURL: "https://meet.example", CalendarURL: "basic.ics"}}}}},
 		{"kickoff.hosts[0].meeting_url", Config{From: from, Kickoff: Kickoff{Hosts: []Host{{Email: from, TimeZone: "UTC"}}}}},
 	} {
 		_, err := New(c.config)

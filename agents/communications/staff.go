@@ -4,30 +4,23 @@ import (
 	"context"
 	"errors"
 	"net/mail"
-
-	gomail "github.com/wneessen/go-mail"
 )
 
 // StaffMail sends plain mail to the team's own people, through the server that writes to clients.
-type StaffMail struct{ agent *agent }
+type StaffMail struct{ sender sender }
 
 // NewStaffMail needs a mail server in the settings. It contacts nothing.
 func NewStaffMail(config Config) (*StaffMail, error) {
-	a, err := newAgent(Config{SMTP: config.SMTP, From: config.From})
-	if err == nil && a.server == nil {
+	s, err := newSender(Config{SMTP: config.SMTP, From: config.From})
+	if err == nil && s.server == nil {
 		err = errors.New("communications.smtp.host: name the mail server")
 	}
-	return &StaffMail{agent: a}, err
+	return &StaffMail{s}, err
 }
 
 // Send gives the same Message-ID to mails with the same key.
 func (m *StaffMail) Send(ctx context.Context, to mail.Address, key, subject, text string) error {
-	msg := gomail.NewMsg(gomail.WithNoDefaultUserAgent())
-	msg.FromMailAddress(m.agent.from)
-	msg.ToMailAddress(&to)
-	msg.Subject(subject)
-	msg.SetMessageIDWithValue("notice." + digest(to.Address, key) + "@" + m.agent.domain())
+	msg, server := m.sender.newMessage(&to, "notice."+digest(to.Address, key), subject, text), m.sender.server
 	msg.SetGenHeader("Auto-Submitted", "auto-generated") // or an absence note would land in the intake mailbox
-	msg.SetBodyString(gomail.TypeTextPlain, text)
-	return m.agent.server.guard.Do(ctx, func(ctx context.Context) error { return m.agent.server.send(ctx, msg) })
+	return server.guard.Do(ctx, func(ctx context.Context) error { return server.send(ctx, msg) })
 }

@@ -30,13 +30,13 @@ func (j *job) welcome(ctx context.Context) (agents.Result, error) {
 	if mailDue {
 		mails = j.withWelcome(mails)
 	}
-	result, err := j.dispatch(ctx, mails)
+	result, err := j.deliver(ctx, mails)
 	if !withCall {
 		return result, err
 	}
 	if err != nil {
 		if isPermanent(err) { // nobody has been told of the new time
-			err = errors.Join(err, j.releaseAllBut(ctx, j.recorded()))
+			err = errors.Join(err, j.releaseAllBut(ctx, j.recordedCall()))
 		}
 		return result, err
 	}
@@ -50,11 +50,11 @@ func (j *job) welcome(ctx context.Context) (agents.Result, error) {
 
 // cancelKickoff undoes the call. A welcome cannot be taken back.
 func (j *job) cancelKickoff(ctx context.Context) (agents.Result, error) {
-	if call := j.recorded(); call.Status == onboarding.KickoffBooked {
+	if call := j.recordedCall(); call.Status == onboarding.KickoffBooked {
 		call.Problem = nil
 		j.after.Kickoff = new(j.cancelled(call))
 	}
-	result, err := j.dispatch(ctx, j.callMails())
+	result, err := j.deliver(ctx, j.callMails())
 	if err == nil {
 		err = j.releaseAllBut(ctx, onboarding.Kickoff{})
 	}
@@ -98,9 +98,4 @@ func (j *job) withWelcome(mails []outgoing) []outgoing {
 		mails = mails[1:]
 	}
 	return append([]outgoing{welcome}, mails...)
-}
-
-func isPermanent(err error) bool {
-	failure, ok := errors.AsType[*agents.Error](err)
-	return ok && failure.Permanent
 }

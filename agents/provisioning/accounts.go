@@ -9,13 +9,13 @@ import (
 	"github.com/usher-onboarding/usher/domain/onboarding"
 )
 
-// What a person may be asked to do to the accounts that are listed beneath. Each takes the company.
+// What a person may be asked to do to the accounts that are listed beneath.
 const (
-	askToCreate = "Create an active account for each of these users of %q, with its key as the external id. Keep any that exists already:"
-	askToUpdate = "The details of these users of %q have been corrected. Bring their accounts in line:"
-	askToClose  = "If any of these accounts was created, switched on or put in a group for %q, switch it off or take it out again. " +
+	askToCreate = "Create an active account for each of these users of {company}, with its key as the external id. Keep any that exists already:"
+	askToUpdate = "The details of these users of {company} have been corrected. Bring their accounts in line:"
+	askToClose  = "If any of these accounts was created, switched on or put in a group for {company}, switch it off or take it out again. " +
 		"Leave alone any that was in use before:"
-	askAboutInactive = "These users of %q have an account that is switched off or deleted, and not by Usher, which leaves it so. " +
+	askAboutInactive = "These users of {company} have an account that is switched off or deleted, and not by Usher, which leaves it so. " +
 		"Find out why, and switch it on if the user may have access:"
 )
 

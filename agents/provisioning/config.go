@@ -56,7 +56,8 @@ type System struct {
 	Sandbox bool `yaml:"-"`
 }
 
-// OAuth gets bearer tokens by OAuth2 client credentials.
+// OAuth says where bearer tokens come from: TokenURL, ClientID, ClientSecret and Scopes, for the client credentials
+// grant, and RefreshToken for that grant in its place.
 type OAuth oauth.Config
 
 // Calls describes an HTTP API. It needs LookUp, Create, and one of Suspend and Remove.

@@ -87,11 +87,9 @@ func TestUndoCoversAFormerAddressThatWasNeverReported(t *testing.T) {
 	r.run(revoke, remove)
 	assert.Equal(t, heldAfter[remove], r.held())
 
-	assert.Contains(t, func() string {
-		r := newOnboarding(t, "wf-2")
-		r.mend()
-		return r.attest(revoke)
-	}(), `"`+ada+`"`)
+	byHand := newOnboarding(t, "wf-2")
+	byHand.mend()
+	assert.Contains(t, byHand.attest(revoke), `"`+ada+`"`)
 }
 
 func TestASystemWithNoUpdateLeavesItToAPerson(t *testing.T) {

@@ -13,19 +13,17 @@ import (
 	"github.com/usher-onboarding/usher/domain/onboarding"
 )
 
-// probeKey is the key of no resource.
-const probeKey = "usher-doctor"
-
 // described is the connector for an HTTP API that the configuration describes.
 type described struct {
 	*service
-	perUser                                               bool
-	lookUp, read, make, activate, change, suspend, remove *call
-	fields                                                Fields
-	states                                                States
-	values, roles                                         map[string]string
-	poll                                                  Poll
-	pollPath                                              template.Template
+	calls struct{ lookUp, read, create, activate, update, suspend, remove *call }
+
+	perUser       bool
+	fields        Fields
+	states        States
+	values, roles map[string]string
+	poll          Poll
+	pollPath      template.Template
 }
 
 // source gives the values of a call's placeholders.
@@ -106,23 +104,23 @@ func (d *described) look(ctx context.Context, c *call, s *subject, id string) (*
 }
 
 func (d *described) find(ctx context.Context, s *subject) (*resource, error) {
-	return d.look(ctx, d.lookUp, s, "")
+	return d.look(ctx, d.calls.lookUp, s, "")
 }
 
 func (d *described) findRenamed(ctx context.Context, s *subject) (*resource, error) {
-	if d.read == nil || s.id == "" {
+	if d.calls.read == nil || s.id == "" {
 		return nil, nil
 	}
-	return d.look(ctx, d.read, s, s.id)
+	return d.look(ctx, d.calls.read, s, s.id)
 }
 
 // again looks at a resource that has been found before.
 func (d *described) again(ctx context.Context, s *subject, r *resource) (*resource, error) {
-	return d.look(ctx, cmp.Or(d.read, d.lookUp), s, r.id)
+	return d.look(ctx, cmp.Or(d.calls.read, d.calls.lookUp), s, r.id)
 }
 
 func (d *described) create(ctx context.Context, s *subject) (found *resource, made bool, err error) {
-	r, err := d.send(ctx, d.make, d.sourceFor(ctx, s, ""))
+	r, err := d.send(ctx, d.calls.create, d.sourceFor(ctx, s, ""))
 	if err != nil {
 		return nil, false, err
 	}
@@ -131,7 +129,7 @@ func (d *described) create(ctx context.Context, s *subject) (found *resource, ma
 			return holder, false, err
 		}
 	}
-	if err = d.follow(ctx, d.make, r, s); errors.Is(err, errLate) {
+	if err = d.follow(ctx, d.calls.create, r, s); errors.Is(err, errLate) {
 		if slow, _ := d.find(ctx, s); slow != nil {
 			return nil, false, err // the next attempt will find it, and wait on
 		}
@@ -159,7 +157,7 @@ func (d *described) bring(ctx context.Context, s *subject, r *resource, status o
 			return nil, err
 		}
 	}
-	c := d.activate
+	c := d.calls.activate
 	switch {
 	case r == nil && status == onboarding.Active:
 		return nil, d.unsettled("%s has gone while it was being made", s.key)
@@ -169,10 +167,10 @@ func (d *described) bring(ctx context.Context, s *subject, r *resource, status o
 		return nil, agents.Permanent(d.name+"_not_active", fmt.Errorf(
 			"%s is suspended in %s, and %s.calls has no activate: activate it there, then retry", s.key, d.name, d.setting))
 	case status == onboarding.Active:
-	case status == onboarding.Suspended && d.suspend != nil, d.remove == nil:
-		c, status = d.suspend, onboarding.Suspended
+	case status == onboarding.Suspended && d.calls.suspend != nil, d.calls.remove == nil:
+		c, status = d.calls.suspend, onboarding.Suspended
 	default:
-		c, status = d.remove, onboarding.Removed
+		c, status = d.calls.remove, onboarding.Removed
 	}
 	if r.status == status {
 		return r, nil
@@ -183,14 +181,14 @@ func (d *described) bring(ctx context.Context, s *subject, r *resource, status o
 }
 
 func (d *described) update(ctx context.Context, s *subject, r *resource) (*resource, error) {
-	if d.change == nil {
+	if d.calls.update == nil {
 		return nil, errNoUpdate
 	}
 	name, role := s.job.intake.Company.Name, cmp.Or(d.roles[s.user.Role], d.roles[anyRole])
 	if d.perUser {
 		name = nameOf(s.user).Formatted
 	}
-	return d.apply(ctx, d.change, s, r, func(after *resource) bool {
+	return d.apply(ctx, d.calls.update, s, r, func(after *resource) bool {
 		return after != nil && cmp.Or(after.name, name) == name && (role == "" || cmp.Or(after.role, role) == role)
 	})
 }
@@ -217,7 +215,7 @@ func (d *described) apply(ctx context.Context, c *call, s *subject, before *reso
 }
 
 func (d *described) probe(ctx context.Context) error {
-	r, err := d.send(ctx, d.lookUp, func(name string) (string, error) {
+	r, err := d.send(ctx, d.calls.lookUp, func(name string) (string, error) {
 		if _, _, isValue := splitValue(name); isValue {
 			return "0", nil
 		}
@@ -226,9 +224,9 @@ func (d *described) probe(ctx context.Context) error {
 		}
 		return probeKey, nil
 	})
-	takesValues := strings.Contains(strings.Join(d.lookUp.uses(), " "), "values.")
+	takesValues := strings.Contains(strings.Join(d.calls.lookUp.uses(), " "), "values.")
 	if err == nil && (!takesValues || !r.gone()) { // the made-up parent does not exist
-		_, err = d.lookUp.items(r)
+		_, err = d.calls.lookUp.items(r)
 	}
 	return err
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/usher-onboarding/usher/agents"
 	"github.com/usher-onboarding/usher/agents/internal/contain"
+	"github.com/usher-onboarding/usher/agents/internal/snapshot"
 	"github.com/usher-onboarding/usher/domain/onboarding"
 	"github.com/usher-onboarding/usher/internal/guard"
 )
@@ -50,12 +51,9 @@ type work struct {
 }
 
 func newJob(task agents.Task, configured []*system) (*job, error) {
-	state, err := agents.Read[onboarding.State](task)
+	state, err := snapshot.AfterIntake(task)
 	if err != nil {
 		return nil, err
-	}
-	if state.Intake == nil {
-		return nil, agents.Permanent("bad_snapshot", errors.New("the snapshot has no intake record: let this step read it in the playbook"))
 	}
 	j := &job{key: "usher-" + task.WorkflowID, intake: state.Intake.Application, corrections: len(state.Corrections), formers: formersOf(state.Corrections)}
 	if state.Provisioning != nil {
@@ -136,7 +134,7 @@ func (j *job) failure(systems []*system, errs []error) error {
 	if len(errs) == 0 {
 		return nil
 	}
-	gravest := slices.MaxFunc(errs, func(a, b error) int { return cmp.Compare(gravity(a), gravity(b)) })
+	gravest := slices.MaxFunc(errs, func(a, b error) int { return cmp.Compare(gravityOf(a), gravityOf(b)) })
 	var more, finished []string
 	for _, err := range errs {
 		if err.Error() != gravest.Error() {
@@ -154,12 +152,21 @@ func (j *job) failure(systems []*system, errs []error) error {
 	return fmt.Errorf("%w%s", gravest, strings.Join(more, ""))
 }
 
-func gravity(err error) int {
-	if _, deferred := errors.AsType[*guard.Deferral](err); deferred {
-		return 0
+// gravity ranks errors by what they cost the task: no attempt, one, or all.
+type gravity int
+
+const (
+	deferred gravity = iota
+	passing
+	permanent
+)
+
+func gravityOf(err error) gravity {
+	if _, ok := errors.AsType[*guard.Deferral](err); ok {
+		return deferred
 	}
 	if coded, ok := errors.AsType[*agents.Error](err); ok && coded.Permanent {
-		return 2
+		return permanent
 	}
-	return 1
+	return passing
 }

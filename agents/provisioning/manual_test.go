@@ -27,6 +27,8 @@ func TestWithNoConnectorAPersonDoesEveryStep(t *testing.T) {
 		for _, words := range append(c.says, `"Sample Ltd"`, "usher-wf-1") {
 			assert.Contains(t, text, words)
 		}
+		assert.NotRegexp(t, "[{%]", text, "every placeholder is filled in")
+
 		assert.Equal(t, &onboarding.Workspace{Key: "usher-wf-1", Name: "Sample Ltd", Status: c.status, ByHand: true}, r.state.Provisioning.Workspace)
 	}
 	assert.True(t, r.accounts()[0].ByHand && r.accounts()[1].ByHand)

@@ -2,8 +2,8 @@ package provisioning
 
 import (
 	"encoding/json"
-	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/usher-onboarding/usher/agents"
@@ -17,9 +17,10 @@ type instruction struct {
 	lines []string
 }
 
-// ask leaves something to a person. The format takes the company.
-func (w *work) ask(format string, lines ...string) {
-	text := fmt.Sprintf(format, w.intake.Company.Name)
+// ask leaves something to a person. The text may hold {company}, and {key} for the workspace's.
+func (w *work) ask(text string, lines ...string) {
+	text = strings.NewReplacer("{company}", strconv.Quote(w.intake.Company.Name), "{key}", w.key).Replace(text)
+
 	if name := w.system.name; name != mainAccounts && name != mainWorkspace {
 		text = "In " + name + ": " + text
 	}
@@ -34,7 +35,7 @@ func (w *work) ask(format string, lines ...string) {
 func (w *work) askForValues(values map[string]string) {
 	for _, name := range w.system.gives {
 		if values[name] == "" {
-			w.ask("The system did not give these values for %q, so the welcome will lack them. Send the contact any that they need:", "- "+name)
+			w.ask("The system did not give these values for {company}, so the welcome will lack them. Send the contact any that they need:", "- "+name)
 		}
 	}
 }

@@ -68,6 +68,14 @@ func replaceText(path, value string) scimChange {
 	return scimChange{Op: "replace", Path: path, Value: json.RawMessage(template.Quote(value))}
 }
 
+func send[T any](ctx context.Context, c scimClient, method, path string, body T) (reply, error) {
+	raw, err := json.Marshal(body)
+	if err != nil {
+		return reply{}, err
+	}
+	return c.call(ctx, request{method: method, path: path, body: raw})
+}
+
 func decode[T interface{ whole() bool }](r reply) (*T, error) {
 	if err := r.err(); err != nil {
 		return nil, err
@@ -139,7 +147,7 @@ func (c scimClient) byID(ctx context.Context, kind, id string) (*scimResource, e
 // post makes a user or a group, and reads it back. If its name was taken meanwhile, it returns the holder, whoever
 // made that.
 func post[T any](ctx context.Context, c scimClient, kind, name string, body T) (found *scimResource, made bool, err error) {
-	r, err := send(ctx, c.service, http.MethodPost, kind, body)
+	r, err := send(ctx, c, http.MethodPost, kind, body)
 	if err != nil {
 		return nil, false, err
 	}
@@ -159,7 +167,7 @@ func post[T any](ctx context.Context, c scimClient, kind, name string, body T) (
 
 // patch changes a user or a group, and reads it back, since some services ignore a change. It returns nil for one that is gone.
 func (c scimClient) patch(ctx context.Context, kind, id string, changes ...scimChange) (*scimResource, error) {
-	r, err := send(ctx, c.service, http.MethodPatch, kind+"/"+url.PathEscape(id), scimPatch{[]string{patchSchema}, changes})
+	r, err := send(ctx, c, http.MethodPatch, kind+"/"+url.PathEscape(id), scimPatch{[]string{patchSchema}, changes})
 	if err == nil {
 		err = r.errUnlessGone()
 	}

@@ -1,16 +1,11 @@
 package provisioning
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
-	"unicode"
 
-	"golang.org/x/text/unicode/norm"
-
-	"github.com/usher-onboarding/usher/agents/internal/address"
+	"github.com/usher-onboarding/usher/agents/intake"
 	"github.com/usher-onboarding/usher/domain/onboarding"
 )
 
@@ -23,14 +18,9 @@ type former struct {
 func formersOf(corrections map[string]onboarding.Correction) (formers []former) {
 	for number := 1; number <= len(corrections); number++ {
 		for _, typed := range corrections[strconv.Itoa(number)].FormerEmails {
-			typed = strings.Join(strings.Fields(norm.NFC.String(strings.Map(func(r rune) rune {
-				if unicode.Is(unicode.Cf, r) && !unicode.Is(unicode.Join_Control, r) {
-					return -1
-				}
-				return r
-			}, typed))), " ")
-			if email, _, _ := address.Email(typed); typed != "" {
-				formers = append(formers, former{cmp.Or(email, typed), number})
+			record := intake.Normalise(onboarding.Application{Contact: onboarding.Contact{Email: typed}})
+			if record.Contact.Email != "" {
+				formers = append(formers, former{record.Contact.Email, number})
 			}
 		}
 	}

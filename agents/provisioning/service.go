@@ -3,7 +3,6 @@ package provisioning
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -20,9 +19,6 @@ import (
 	"github.com/usher-onboarding/usher/internal/guard"
 	"github.com/usher-onboarding/usher/internal/oauth"
 )
-
-// maxQuotedBytes is how much of a refusal's body an error repeats.
-const maxQuotedBytes = 300
 
 // service is a JSON API behind a guard. Its name begins its reason codes.
 type service struct {
@@ -63,8 +59,8 @@ func newService(name, setting string, c System) (*service, error) {
 		*field.text = text
 		field.read.Add(text)
 	}
-	u, err := url.Parse(strings.TrimRight(c.URL, "/"))
-	if err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Hostname() == "" || u.User != nil || strings.ContainsAny(c.URL, "?#") {
+	u, ok := guard.WebURL(strings.TrimRight(c.URL, "/"))
+	if !ok || u.User != nil || strings.ContainsAny(c.URL, "?#") {
 		return nil, errors.New("url: give an http or https address with no user, password or query")
 	}
 	s.base = u
@@ -119,15 +115,6 @@ type request struct {
 	body         []byte
 }
 
-// reply is an answer that the guard let through: anything but an outage or a rate limit.
-type reply struct {
-	guard.Reply
-	from *service
-	url  *url.URL
-	// token is the OAuth token that the call carried, if any.
-	method, token string
-}
-
 // call tries once more with a new OAuth token after a 401, since the last may have been revoked.
 func (s *service) call(ctx context.Context, req request) (reply, error) {
 	r, err := s.callOnce(ctx, req)
@@ -163,7 +150,7 @@ func (s *service) callOnce(ctx context.Context, call request) (reply, error) {
 		req.Header.Set("Authorization", "Bearer "+r.token)
 	}
 	if r.Reply, err = s.guard.HTTP(req); err != nil {
-		if gravity(err) > 0 && s.secrets.In(err.Error(), r.token) {
+		if gravityOf(err) != deferred && s.secrets.In(err.Error(), r.token) {
 			err = errors.New(s.secrets.Hide(err.Error(), r.token))
 		}
 		return r, agents.Fail(s.name+"_unavailable", err)
@@ -175,56 +162,7 @@ func (s *service) get(ctx context.Context, path string) (reply, error) {
 	return s.call(ctx, request{method: http.MethodGet, path: path})
 }
 
-func send[T any](ctx context.Context, s *service, method, path string, body T) (reply, error) {
-	raw, err := json.Marshal(body)
-	if err != nil {
-		return reply{}, err
-	}
-	return s.call(ctx, request{method: method, path: path, body: raw})
-}
-
 // unsettled is the error for a service that does not show what it has just acknowledged. It may only lag.
 func (s *service) unsettled(format string, args ...any) error {
 	return agents.Fail(s.name+"_not_applied", fmt.Errorf("%s: %s", s.name, fmt.Sprintf(format, args...)))
-}
-
-// err returns nil for a success, and otherwise an error with advice.
-func (r reply) err() error {
-	if r.Status/100 == 2 {
-		return nil
-	}
-	s := r.from
-	answer := fmt.Sprintf("%s answered %s with %d %q", s.name, r.method, r.Status, r.quote())
-	switch {
-	case r.Status == http.StatusConflict, r.Status == http.StatusLocked, r.Status == http.StatusTooEarly:
-		return agents.Fail(s.name+"_busy", fmt.Errorf("%s: another change may be under way, or the name is another's", answer))
-	case r.Status == http.StatusUnauthorized, r.Status == http.StatusForbidden:
-		return agents.Permanent(s.name+"_unauthorized", fmt.Errorf("%s: check %s.%s and its rights, then retry", answer, s.setting, s.credential))
-	case r.Status < http.StatusBadRequest, r.Status == http.StatusNotFound, r.Status == http.StatusMethodNotAllowed:
-		return agents.Permanent(s.name+"_bad_url", fmt.Errorf("%s: check %s.url, then retry", answer, s.setting))
-	}
-	return agents.Permanent(s.name+"_refused", fmt.Errorf("%s: mend what it names and retry, or do the step by hand", answer))
-}
-
-// errUnlessGone is err for a call that may find its resource gone.
-func (r reply) errUnlessGone() error {
-	if r.gone() {
-		return nil
-	}
-	return r.err()
-}
-
-func (r reply) gone() bool { return r.Status == http.StatusNotFound || r.Status == http.StatusGone }
-
-// quote returns the start of the body, without the credentials that some services echo.
-func (r reply) quote() string {
-	text := r.from.secrets.Hide(string(r.Body), r.token)
-	return strings.TrimSpace(text[:min(len(text), maxQuotedBytes)])
-}
-
-// unexpected is the error for a success that is not an answer, such as a sign-in page or an empty object.
-func (r reply) unexpected(lacks string) error {
-	s := r.from
-	return agents.Fail(s.name+"_bad_reply",
-		fmt.Errorf("%s answered %s with a body that has no %s, %q: check %s", s.name, r.method, lacks, r.quote(), s.setting))
 }

@@ -55,6 +55,9 @@ type connector interface {
 	probe(context.Context) error
 }
 
+// probeKey is the key of no resource, which a probe looks up.
+const probeKey = "usher-doctor"
+
 var errNoUpdate = errors.New("the system has no call for an update")
 
 // resource is a workspace or an account as its system shows it.

@@ -15,7 +15,6 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -57,7 +56,7 @@ type wire struct {
 }
 
 func (w *wire) serve(t *testing.T, server http.Handler) string {
-	srv := httptest.NewUnstartedServer(http.HandlerFunc(func(out http.ResponseWriter, req *http.Request) {
+	srv := httptest.NewServer(http.HandlerFunc(func(out http.ResponseWriter, req *http.Request) {
 		w.mu.Lock()
 		w.calls = append(w.calls, req.Method+" "+req.URL.Path)
 		cut, quirk := false, w.quirk
@@ -76,7 +75,7 @@ func (w *wire) serve(t *testing.T, server http.Handler) string {
 			server.ServeHTTP(out, req)
 		}
 	}))
-	srv.Start()
+
 	t.Cleanup(srv.Close)
 	return srv.URL
 }
@@ -148,7 +147,7 @@ func (v *vendor) onboard(replacements ...string) *rig {
 	require.NoError(v.t, os.WriteFile(keyFile, []byte("\ufeff"+apiKey+"\r\n"), 0o600))
 	r := newOnboarding(v.t, "wf-1")
 	r.config = example(v.t, "in-house.yaml", append(replacements,
-		"https://api.vendor.example", v.url, "/run/secrets/people_api_key", keyFile, "every: 1s", "every: "+time.Millisecond.String())...)
+		"https://api.vendor.example", v.url, "/run/secrets/people_api_key", keyFile, "every: 1s", "every: 1ms")...)
 	return r
 }
 

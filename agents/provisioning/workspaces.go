@@ -5,13 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/usher-onboarding/usher/agents"
 	"github.com/usher-onboarding/usher/domain/onboarding"
 )
 
-func (w *work) subject() *subject {
+func (w *work) workspaceSubject() *subject {
 	return &subject{job: w.job, key: w.key, values: cloneValues(w.values)}
 }
 
@@ -31,11 +30,11 @@ func (w *work) createWorkspace(ctx context.Context) error {
 	case !w.system.staged, w.workspace != nil && w.workspace.Status != onboarding.Removed:
 		return nil
 	case w.system.api == nil:
-		w.askForWorkspace(onboarding.Suspended, "Create a workspace named %q and note the key KEY on it, unless one has that key already. "+
+		w.askForWorkspace(onboarding.Suspended, "Create a workspace named {company} and note the key {key} on it, unless one has that key already. "+
 			"Keep it suspended: nobody gets access before approval.")
 		return nil
 	}
-	s := w.subject()
+	s := w.workspaceSubject()
 	found, err := w.system.api.find(ctx, s)
 	made := false
 	if err == nil && found == nil {
@@ -61,7 +60,7 @@ func (w *work) createWorkspace(ctx context.Context) error {
 
 // activateWorkspace also applies a correction. It does not activate again what others have suspended since.
 func (w *work) activateWorkspace(ctx context.Context) error {
-	s, api := w.subject(), w.system.api
+	s, api := w.workspaceSubject(), w.system.api
 	was, now := *cmp.Or(w.workspace, &onboarding.Workspace{}), w.basis(s)
 	granted, renamed := was.Status == onboarding.Active, was.Name != "" && was.Name != w.intake.Company.Name
 	stale := was.Digest != now.Digest || w.inDoubt(was.Basis)
@@ -82,10 +81,10 @@ func (w *work) activateWorkspace(ctx context.Context) error {
 		found, _, err = api.create(ctx, s)
 	case manual, found == nil && was.Status == "": // a step that a person took over after it failed leaves no record
 		if renamed {
-			w.askForWorkspace(onboarding.Active, "The company's name has been corrected. Rename its workspace (key KEY) to %q.")
+			w.askForWorkspace(onboarding.Active, "The company's name has been corrected. Rename its workspace (key {key}) to {company}.")
 		}
 		if !granted {
-			w.askForWorkspace(onboarding.Active, "Activate the workspace of %q (key KEY).")
+			w.askForWorkspace(onboarding.Active, "Activate the workspace of {company} (key {key}).")
 		}
 		return nil
 	case found == nil:
@@ -103,7 +102,7 @@ func (w *work) activateWorkspace(ctx context.Context) error {
 	}
 	if w.reportWorkspace(s, found); found.status != onboarding.Active {
 		w.workspace.Status = onboarding.Active
-		w.ask("The workspace of %q has been suspended, and not by Usher, which leaves it so. Find out why, and activate it if the client may have access.")
+		w.ask("The workspace of {company} has been suspended, and not by Usher, which leaves it so. Find out why, and activate it if the client may have access.")
 	}
 	return nil
 }
@@ -118,7 +117,7 @@ func (w *work) updateWorkspace(ctx context.Context, s *subject, found *resource,
 		for _, name := range w.system.api.details() {
 			lines = append(lines, fmt.Sprintf("- %s %q", name, facts[name](s)))
 		}
-		w.ask("The details of %q have been corrected. Bring its workspace in line:", lines...)
+		w.ask("The details of {company} have been corrected. Bring its workspace in line:", lines...)
 	}
 	return found, nil
 }
@@ -127,15 +126,15 @@ func (w *work) suspendWorkspace(ctx context.Context) error {
 	if w.system.onlyRemoves {
 		return nil
 	}
-	return w.undoWorkspace(ctx, onboarding.Suspended, "If the workspace of %q (key KEY) was activated, suspend it.")
+	return w.undoWorkspace(ctx, onboarding.Suspended, "If the workspace of {company} (key {key}) was activated, suspend it.")
 }
 
 func (w *work) removeWorkspace(ctx context.Context) error {
-	return w.undoWorkspace(ctx, onboarding.Removed, "If a workspace was created for %q (key KEY), remove it.")
+	return w.undoWorkspace(ctx, onboarding.Removed, "If a workspace was created for {company} (key {key}), remove it.")
 }
 
 func (w *work) undoWorkspace(ctx context.Context, status onboarding.ResourceStatus, byHand string) error {
-	s := w.subject()
+	s := w.workspaceSubject()
 	found, manual, err := w.locateWorkspace(ctx, s)
 	if err != nil {
 		return err
@@ -167,9 +166,9 @@ func (w *work) reportWorkspace(s *subject, found *resource) {
 	}
 }
 
-// askForWorkspace leaves it to a person to bring the workspace to a status. The format takes the company, and has KEY for the key.
-func (w *work) askForWorkspace(status onboarding.ResourceStatus, format string) {
-	w.ask(strings.Replace(format, "KEY", strings.ReplaceAll(w.key, "%", "%%"), 1))
+// askForWorkspace leaves it to a person to bring the workspace to a status.
+func (w *work) askForWorkspace(status onboarding.ResourceStatus, text string) {
+	w.ask(text)
 	w.workspace = &onboarding.Workspace{
 		Key: w.key, Name: w.intake.Company.Name, Status: status, ByHand: true, Basis: onboarding.Basis{Corrections: w.corrections},
 	}

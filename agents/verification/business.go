@@ -74,11 +74,12 @@ func certificate(file onboarding.Document, company onboarding.Company, known []s
 	case among(found, known):
 		name = check{message.Confirmed, scoreConfirmed, found, "The certificate has another name that the registry has for this company."}
 	}
-	return about(file, name.finding("certificate_name", company.Name),
+	return onFile(file, name.finding("certificate_name", company.Name),
 		checkNumber(company, file.Fields[document.FieldRegistrationNumber].Text).finding("certificate_number", company.RegistrationNumber))
 }
 
-func about(file onboarding.Document, findings ...onboarding.Finding) []onboarding.Finding {
+// onFile says of findings which file they are about.
+func onFile(file onboarding.Document, findings ...onboarding.Finding) []onboarding.Finding {
 	for i := range findings {
 		findings[i].Document = string(file.ID)
 	}

@@ -1,21 +1,10 @@
 package verification
 
 import (
-	"cmp"
-	"errors"
-	"strings"
 	"time"
 
 	"github.com/usher-onboarding/usher/agents"
-	"github.com/usher-onboarding/usher/agents/verification/internal/registry"
 	"github.com/usher-onboarding/usher/agents/verification/sanctions"
-	"github.com/usher-onboarding/usher/domain/message"
-)
-
-const (
-	companiesHouseURL = "https://api.company-information.service.gov.uk"
-	maxBatchWindow    = 10 * time.Second
-	maxCacheMegabytes = 2000
 )
 
 // Config holds the registries and lists that Verification may use. With none, it reports its checks as not run.
@@ -65,63 +54,4 @@ type Cache struct {
 	Lifetime time.Duration `yaml:"lifetime"`
 	// Megabytes is the most that is held (32). The oldest replies go first.
 	Megabytes int `yaml:"megabytes"`
-}
-
-// registries holds the connectors. One that is not configured is nil.
-type registries struct {
-	house   *registry.CompaniesHouse
-	gleif   *registry.GLEIF
-	vies    *registry.VIES
-	sandbox bool
-
-	probes   []agents.Probe
-	breakers []func() message.Breaker
-}
-
-func newRegistries(c Config) (r registries, err error) {
-	lifetime, megabytes := cmp.Or(c.Cache.Lifetime, time.Hour), cmp.Or(c.Cache.Megabytes, 32)
-	switch {
-	case lifetime < time.Minute:
-		return r, errors.New("verification.cache.lifetime must be at least 1m")
-	case megabytes < 1 || megabytes > maxCacheMegabytes:
-		return r, errors.New("verification.cache.megabytes must be from 1 to 2000")
-	case c.GLEIF.BatchWindow < 0 || c.GLEIF.BatchWindow > maxBatchWindow:
-		return r, errors.New("verification.gleif.batch_window must be from 1ms to 10s")
-	}
-	cache := registry.NewCache(lifetime, megabytes<<20)
-	connection := func(url string, limits agents.Limits, rate float64, burst int) registry.Connection {
-		if limits.RatePerSecond <= 0 {
-			limits.RatePerSecond, limits.Burst = rate, cmp.Or(limits.Burst, burst)
-		}
-		return registry.Connection{URL: url, Limits: limits, Cache: cache}
-	}
-	var errs [3]error
-	if key := strings.TrimSpace(c.CompaniesHouse.APIKey); key != "" {
-		rate := 1.9
-		if r.sandbox = c.CompaniesHouse.Sandbox; r.sandbox {
-			rate = 0
-		}
-		r.house, errs[0] = registry.NewCompaniesHouse(connection(cmp.Or(c.CompaniesHouse.URL, companiesHouseURL), c.CompaniesHouse.Limits, rate, 20), key)
-		r.watch(agents.Probe{Name: "Companies House", Run: r.house.Probe}, r.house.Breaker)
-	}
-	if c.GLEIF.URL != "" {
-		r.gleif, errs[1] = registry.NewGLEIF(connection(c.GLEIF.URL, c.GLEIF.Limits, 0.9, 3), cmp.Or(c.GLEIF.BatchWindow, time.Second))
-		r.watch(agents.Probe{Name: "GLEIF", Run: r.gleif.Probe}, r.gleif.Breaker)
-	}
-	if c.VIES.URL != "" {
-		r.vies, errs[2] = registry.NewVIES(connection(c.VIES.URL, c.VIES.Limits, 2, 4), c.VIES.RequesterVATNumber)
-		r.watch(agents.Probe{Name: "VIES", Run: r.vies.Probe}, r.vies.Breaker)
-	}
-	return r, errors.Join(errs[:]...)
-}
-
-func (r *registries) watch(probe agents.Probe, breaker func() message.Breaker) {
-	r.probes, r.breakers = append(r.probes, probe), append(r.breakers, breaker)
-}
-
-func (r *registries) breakerStates() (states []message.Breaker) {
-	for _, state := range r.breakers {
-		states = append(states, state())
-	}
-	return states
 }

@@ -68,7 +68,7 @@ func identity(papers []paper, record onboarding.Record, a *answers, today time.T
 		if p.holder.namedLike(contact) {
 			g = ground{scoreConfirmed, "The identity documents are consistent and in date, and one has the contact's name."}
 		}
-		findings = append(findings, about(p.file,
+		findings = append(findings, onFile(p.file,
 			p.digits.finding("identity_check_digits", ""), p.checkExpiry(today).finding("identity_expiry", ""),
 			p.nameFinding(record), p.birthFinding(record.Owners), p.officerFinding(a))...)
 	}

@@ -88,8 +88,8 @@ func TestFiveHundredAtOnceKeepToEveryQuota(t *testing.T) {
 		}
 		synctest.Test(t, func(t *testing.T) {
 			role := newRole(t, verification.Config{
-				CompaniesHouse: verification.CompaniesHouse{URL: house.config.VIES.URL, APIKey: "sample-key"},
-				GLEIF:          verification.GLEIF{URL: gleif.config.VIES.URL}, VIES: verification.VIES{URL: vies.config.VIES.URL},
+				CompaniesHouse: verification.CompaniesHouse{URL: house.url, APIKey: "sample-key"},
+				GLEIF:          verification.GLEIF{URL: gleif.url}, VIES: verification.VIES{URL: vies.url},
 			})
 			var mu sync.Mutex
 			calls := map[string][]time.Time{}
@@ -111,7 +111,7 @@ func TestFiveHundredAtOnceKeepToEveryQuota(t *testing.T) {
 				confidences[i] = result.Confidence
 				return err
 			})
-			toHouse, toGLEIF := calls[house.config.VIES.URL], calls[gleif.config.VIES.URL]
+			toHouse, toGLEIF := calls[house.url], calls[gleif.url]
 			t.Logf("%s: %s and %d deferrals; at most %d calls to Companies House in 5 minutes; %d to GLEIF, at most %d in a minute",
 				name, time.Since(start).Round(time.Second), deferrals, busiest(toHouse, 5*time.Minute), len(toGLEIF), busiest(toGLEIF, time.Minute))
 

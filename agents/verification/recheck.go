@@ -25,7 +25,7 @@ func recheck(_ context.Context, task agents.Task) (agents.Result, error) {
 	}
 	schema, schemaErr := againstSchema(task)
 	if schemaErr != nil {
-		schema = finding(message.NotRun, "The step's schema cannot be used: "+schemaErr.Error())
+		schema = recheckFinding(message.NotRun, "The step's schema cannot be used: "+schemaErr.Error())
 	}
 	evidence := againstEvidence(task)
 	schema.Name, evidence.Name = "input_schema", "input_evidence"
@@ -41,7 +41,7 @@ func recheck(_ context.Context, task agents.Task) (agents.Result, error) {
 	return result, err
 }
 
-func finding(outcome message.Verdict, detail string) onboarding.Finding {
+func recheckFinding(outcome message.Verdict, detail string) onboarding.Finding {
 	if runes := []rune(detail); len(runes) > maxDetailRunes {
 		detail = string(runes[:maxDetailRunes]) + "…"
 	}
@@ -50,7 +50,7 @@ func finding(outcome message.Verdict, detail string) onboarding.Finding {
 
 func againstSchema(task agents.Task) (onboarding.Finding, error) {
 	if len(task.InputSchema) == 0 || string(task.InputSchema) == "null" {
-		return finding(message.NotRun, "The step has no input schema."), nil
+		return recheckFinding(message.NotRun, "The step has no input schema."), nil
 	}
 	schema, err := compile(task.InputSchema)
 	if err != nil {
@@ -61,9 +61,9 @@ func againstSchema(task agents.Task) (onboarding.Finding, error) {
 		err = schema.Validate(input)
 	}
 	if err != nil {
-		return finding(message.Contradicted, "The input does not meet the step's schema: "+err.Error()), nil //nolint:nilerr // it is the finding
+		return recheckFinding(message.Contradicted, "The input does not meet the step's schema: "+err.Error()), nil //nolint:nilerr // it is the finding
 	}
-	return finding(message.Confirmed, "The input meets the step's schema."), nil
+	return recheckFinding(message.Confirmed, "The input meets the step's schema."), nil
 }
 
 func compile(raw []byte) (*jsonschema.Schema, error) {
@@ -83,14 +83,14 @@ func compile(raw []byte) (*jsonschema.Schema, error) {
 func againstEvidence(task agents.Task) onboarding.Finding {
 	state, err := agents.Read[onboarding.State](task)
 	if err != nil {
-		return finding(message.Contradicted, "The input does not have the shape of an onboarding: "+err.Error())
+		return recheckFinding(message.Contradicted, "The input does not have the shape of an onboarding: "+err.Error())
 	}
 	record := state.Application
 	if state.Intake != nil {
 		record = &state.Intake.Application
 	}
 	if record == nil {
-		return finding(message.NotRun, "The input holds no client record to compare.")
+		return recheckFinding(message.NotRun, "The input holds no client record to compare.")
 	}
 	var faults []string
 	sound := "The email addresses are usable. There are no findings to compare the company with."
@@ -114,7 +114,7 @@ func againstEvidence(task agents.Task) onboarding.Finding {
 		}
 	}
 	if len(faults) > 0 {
-		return finding(message.Contradicted, strings.Join(faults, "; ")+".")
+		return recheckFinding(message.Contradicted, strings.Join(faults, "; ")+".")
 	}
-	return finding(message.Confirmed, sound)
+	return recheckFinding(message.Confirmed, sound)
 }

@@ -49,7 +49,7 @@ func TestRecheck(t *testing.T) {
 		{`{"intake":[]}`, schema, "confirmed contradicted", 0, "shape"},
 		{snapshot("", ""), `{"type":7}`, "not_run confirmed", 0, "cannot be used"},
 		{snapshot("", ""), `{"$ref":"file://` + filepath.ToSlash(file) + `"}`, "not_run confirmed", 0, "cannot be used"},
-		{snapshot("", ""), `{"$ref":"` + w.config.VIES.URL + `"}`, "not_run confirmed", 0, "cannot be used"},
+		{snapshot("", ""), `{"$ref":"` + w.url + `"}`, "not_run confirmed", 0, "cannot be used"},
 	} {
 		result, err := role.Skills[onboarding.CanRecheck](t.Context(), agents.Task{Step: "welcome", Snapshot: []byte(c.snapshot), InputSchema: []byte(c.schema)})
 		require.NoError(t, err)

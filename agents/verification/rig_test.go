@@ -40,6 +40,8 @@ type canned struct {
 
 // world plays all three registries. Unless a reply is set for a path, it knows every sample company.
 type world struct {
+	url string
+
 	config verification.Config
 	mu     sync.Mutex
 	set    map[string]canned
@@ -67,6 +69,7 @@ func newWorld(t *testing.T) *world {
 		_, _ = io.WriteString(out, reply.body)
 	}))
 	t.Cleanup(server.Close)
+	w.url = server.URL
 	fast := agents.Limits{RatePerSecond: 1e6}
 	w.config = verification.Config{
 		CompaniesHouse: verification.CompaniesHouse{URL: server.URL + "/", APIKey: "sample-key\n", Limits: fast},
@@ -207,7 +210,10 @@ func run(t *testing.T, role agents.Role, skill string, task agents.Task) verdict
 		}
 	}
 	assert.Equal(t, lowest, result.Confidence)
-	assert.True(t, len(scores)+len(result.Scores) == 0 || assert.Equal(t, scores, result.Scores))
+	if len(scores)+len(result.Scores) > 0 {
+		assert.Equal(t, scores, result.Scores)
+	}
+
 	return v
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/usher-onboarding/usher/agents"
+	"github.com/usher-onboarding/usher/agents/internal/snapshot"
 	"github.com/usher-onboarding/usher/domain/memory"
 	"github.com/usher-onboarding/usher/domain/onboarding"
 )
@@ -23,7 +24,7 @@ func (v *verifier) screening(ctx context.Context, task agents.Task, record onboa
 
 // screen checks a client against the sanctions lists, and asks no registry.
 func (v *verifier) screen(ctx context.Context, task agents.Task) (agents.Result, error) {
-	state, err := readState(task)
+	state, err := snapshot.AfterIntake(task)
 	if err != nil {
 		return agents.Result{}, err
 	}

@@ -5,10 +5,10 @@ package verification
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"github.com/usher-onboarding/usher/agents"
+	"github.com/usher-onboarding/usher/agents/internal/snapshot"
 	"github.com/usher-onboarding/usher/agents/verification/sanctions"
 	"github.com/usher-onboarding/usher/domain/message"
 	"github.com/usher-onboarding/usher/domain/onboarding"
@@ -42,7 +42,7 @@ func New(config Config) (agents.Role, error) {
 
 // verify fails when a registry does, so that it is tried again. As the last resort, it makes do with those that answer.
 func (v *verifier) verify(ctx context.Context, task agents.Task, lastResort bool) (agents.Result, error) {
-	state, err := readState(task)
+	state, err := snapshot.AfterIntake(task)
 	if err != nil {
 		return agents.Result{}, err
 	}
@@ -67,14 +67,6 @@ func (v *verifier) verify(ctx context.Context, task agents.Task, lastResort bool
 		return agents.Result{}, err
 	}
 	return report(onboarding.Findings{Business: business(record, files, said), Identity: identity(papers, record, said, today), Sanctions: &screening})
-}
-
-func readState(task agents.Task) (onboarding.State, error) {
-	state, err := agents.Read[onboarding.State](task)
-	if err == nil && state.Intake == nil {
-		err = agents.Permanent("bad_snapshot", errors.New("the step's input has no intake record"))
-	}
-	return state, err
 }
 
 // report gives each assessment a score of its own, so that policy holds each to its threshold.

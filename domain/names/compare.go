@@ -1,3 +1,5 @@
+// Package names compares the names of people and companies: strictly with SameCompany, and as a screening must with
+// Compare and Index.
 package names
 
 import (

@@ -13,8 +13,8 @@ const (
 	partnership
 )
 
-// formWords is the most words that a spelling in families takes.
-const formWords = 7
+// maxFamilyWords is the most words that a spelling in families takes.
+const maxFamilyWords = 7
 
 var families = func() map[string]family {
 	all := map[string]family{}
@@ -80,21 +80,21 @@ func formOf(words []string) family {
 // withoutForms takes the legal forms off both ends of a name, as long as a word is left.
 func withoutForms(words []string) ([]string, family) {
 	form := noForm
-	for n := min(formWords, len(words)-1); n > 0; n-- {
+	for n := min(maxFamilyWords, len(words)-1); n > 0; n-- {
 		spelling := strings.Join(words[:n], "")
 		if f := formOf(words[:n]); f != noForm && (leadingForms[spelling] || len(spelling) > len("corporation")) {
 			words, form = words[n:], f
 			break
 		}
 	}
-	for n := min(formWords, len(words)-1); n > 0; n-- {
+	for n := min(maxFamilyWords, len(words)-1); n > 0; n-- {
 		rest := words[:len(words)-n]
 		if len(rest[len(rest)-1]) == 1 && len(words[len(rest)]) == 1 && len(rest) == 1 {
 			continue // "A.S.A." is not "A" with the form S.A.
 		}
 		if f := formOf(words[len(rest):]); f != noForm {
 			words, form = rest, max(form, f)
-			n = min(formWords, len(words)-1) + 1
+			n = min(maxFamilyWords, len(words)-1) + 1
 		}
 	}
 	return words, form

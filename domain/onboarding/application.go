@@ -2,7 +2,11 @@
 // section that each built-in role writes.
 package onboarding
 
-import "encoding/json"
+import (
+	"encoding/json"
+
+	"github.com/usher-onboarding/usher/domain"
+)
 
 // Source is how the application came about. It sets the onboarding's priority.
 type Source string
@@ -13,6 +17,17 @@ const (
 	TrialConversion Source = "trial_conversion"
 	InboundEnquiry  Source = "inbound_enquiry"
 )
+
+// Priority returns the source, with its default filled in, and its place in the queues.
+func (s Source) Priority() (Source, domain.Priority) {
+	switch s {
+	case ContractSigned:
+		return s, domain.PriorityContract
+	case TrialConversion:
+		return s, domain.PriorityTrial
+	}
+	return InboundEnquiry, domain.PriorityEnquiry
+}
 
 // Application is what a client or a CRM sends. Only the company's name and the contact's email are needed.
 type Application struct {

@@ -84,6 +84,7 @@ func missing(c domain.Case, types []string) (lacking []string) {
 	for _, rule := range c.Workflow.Rules.Policy.RequiredDocuments {
 		var country string
 		_ = jsonv2.Unmarshal(c.State.At("intake.company.country"), &country) // with none, every country's rule applies
+
 		if len(rule.Countries) > 0 && country != "" && !slices.Contains(rule.Countries, country) ||
 			len(rule.Sources) > 0 && !slices.Contains(rule.Sources, c.Workflow.Start.Source) {
 			continue

@@ -2,8 +2,6 @@ package onboarding
 
 import (
 	_ "embed" // the built-in rules
-
-	"github.com/usher-onboarding/usher/domain"
 )
 
 // The names of the playbooks, and of the default service level.
@@ -24,14 +22,3 @@ var PlaybookYAML string
 //
 //go:embed policy.yaml
 var PolicyYAML string
-
-// Priority returns the source, with its default filled in, and its place in the queues.
-func (s Source) Priority() (Source, domain.Priority) {
-	switch s {
-	case ContractSigned:
-		return s, domain.PriorityContract
-	case TrialConversion:
-		return s, domain.PriorityTrial
-	}
-	return InboundEnquiry, domain.PriorityEnquiry
-}

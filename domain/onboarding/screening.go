@@ -6,9 +6,6 @@ import (
 	"github.com/usher-onboarding/usher/domain/message"
 )
 
-// ReasonSanctionsUnavailable asks a person to screen a client, because a configured list could not be loaded.
-const ReasonSanctionsUnavailable = "sanctions_unavailable"
-
 // The names of a screening's checks. That of a list is CheckSanctionsList followed by its version.
 const (
 	CheckSanctions        = "sanctions"

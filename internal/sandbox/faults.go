@@ -91,8 +91,8 @@ func (s *Sandbox) SetFault(service string, fault Fault) error {
 	return nil
 }
 
-// ClearFault removes a service's fault, if it has one. Requests that it has caught run their course.
-func (s *Sandbox) ClearFault(service string) error {
+// clearFault removes a service's fault, if it has one. Requests that it has caught run their course.
+func (s *Sandbox) clearFault(service string) error {
 	if !slices.Contains(services, service) {
 		return errNoService
 	}

@@ -10,7 +10,7 @@ import (
 
 const maxPageItems = 1000
 
-// Handler serves the lists and the faults, at their full paths under /sandbox. It checks no credential.
+// Handler serves the lists, the endpoints and the faults, at their full paths under /sandbox. It checks no credential.
 func (s *Sandbox) Handler() http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("GET /sandbox/mail", listRows(s.mail))
@@ -28,11 +28,11 @@ func (s *Sandbox) Handler() http.Handler {
 		}
 	})
 	mux.HandleFunc("DELETE /sandbox/faults/{service}", func(w http.ResponseWriter, r *http.Request) {
-		answerFault(w, s.ClearFault(r.PathValue("service")))
+		answerFault(w, s.clearFault(r.PathValue("service")))
 	})
 	mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) {
-		writeProblem(w, http.StatusNotFound, "the sandbox serves GET /sandbox/mail, /sandbox/users, /sandbox/workspaces "+
-			"and /sandbox/faults, and PUT and DELETE /sandbox/faults/{service}")
+		writeProblem(w, http.StatusNotFound, "the sandbox serves GET /sandbox/mail, /sandbox/users, /sandbox/workspaces, "+
+			"/sandbox/endpoints and /sandbox/faults, and PUT and DELETE /sandbox/faults/{service}")
 	})
 	return mux
 }

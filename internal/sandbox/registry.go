@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"fmt"
 	"net/http"
 	"strconv"
 )
@@ -38,35 +39,39 @@ type peoplePage struct {
 // registryAPI gives every company one director and no controllers, so that no application's owners contradict it.
 func registryAPI(key string) http.Handler {
 	mux := http.NewServeMux()
-	serve := func(path string, body func(number string, n int) any) {
-		mux.HandleFunc("GET /company/{number}"+path, func(w http.ResponseWriter, r *http.Request) {
-			if user, _, _ := r.BasicAuth(); !sameSecret(user, key) {
-				w.Header().Set("WWW-Authenticate", `Basic realm="sandbox"`)
-				writeProblem(w, http.StatusUnauthorized, "give the API key as the user name")
-				return
-			}
-			number := r.PathValue("number")
-			n, err := strconv.Atoi(number)
-			if err != nil || len(number) != numberDigits || n < firstActive {
-				writeProblem(w, http.StatusNotFound, "no company has this number")
-				return
-			}
-			writeJSON(w, http.StatusOK, body(number, n))
-		})
-	}
-	serve("", func(number string, n int) any {
-		profile := companyProfile{
-			Name: "Sample " + number + " Ltd", Number: number, Status: "active",
-			Type: "ltd", Jurisdiction: "england-wales", Created: "2015-06-01",
-		}
-		if n >= firstDissolved {
-			profile.Status, profile.Ceased = "dissolved", "2022-03-01"
-		}
-		return profile
-	})
-	serve("/officers", func(string, int) any {
+	mux.Handle("GET /company/{number}", aboutCompany(key, profileOf))
+	mux.Handle("GET /company/{number}/officers", aboutCompany(key, func(int) peoplePage {
 		return peoplePage{Items: []officer{{Name: "OKAFOR, Ada", Role: "director", Appointed: "2015-06-01"}}, Total: 1}
-	})
-	serve("/persons-with-significant-control", func(string, int) any { return peoplePage{Items: []officer{}} })
+	}))
+	mux.Handle("GET /company/{number}/persons-with-significant-control", aboutCompany(key, func(int) peoplePage { return peoplePage{} }))
 	return mux
+}
+
+// aboutCompany answers for the numbers that the registry knows.
+func aboutCompany[T any](key string, body func(number int) T) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		if user, _, _ := r.BasicAuth(); !sameSecret(user, key) {
+			w.Header().Set("WWW-Authenticate", `Basic realm="sandbox"`)
+			writeProblem(w, http.StatusUnauthorized, "give the API key as the user name")
+			return
+		}
+		typed := r.PathValue("number")
+		number, err := strconv.Atoi(typed)
+		if err != nil || len(typed) != numberDigits || number < firstActive {
+			writeProblem(w, http.StatusNotFound, "no company has this number")
+			return
+		}
+		writeJSON(w, http.StatusOK, body(number))
+	}
+}
+
+func profileOf(number int) companyProfile {
+	profile := companyProfile{
+		Name: fmt.Sprintf("Sample %d Ltd", number), Number: strconv.Itoa(number), Status: "active",
+		Type: "ltd", Jurisdiction: "england-wales", Created: "2015-06-01",
+	}
+	if number >= firstDissolved {
+		profile.Status, profile.Ceased = "dissolved", "2022-03-01"
+	}
+	return profile
 }

@@ -108,6 +108,8 @@ func TestRegistryKnowsTheSampleNumbers(t *testing.T) {
 		assert.Contains(t, b.company(number).body,
 			fmt.Sprintf(`"company_name":"Sample %s Ltd","company_number":%q,"company_status":%q`, number, number, status))
 	}
+	assert.Contains(t, b.company("90000000/officers").body, `"name":"OKAFOR, Ada"`)
+	assert.JSONEq(t, `{"items":[],"start_index":0,"total_results":0}`, b.company("90000000/persons-with-significant-control").body)
 	for _, number := range []string{"89999999", "900000000", "090000000", "SC900000", "+9000000"} {
 		assert.Equal(t, 404, b.company(number).status, number)
 	}

@@ -100,8 +100,8 @@ func eachRow(r *csv.Reader, handle func(cells []string) error) error {
 	}
 }
 
-// add appends the values that are neither empty nor there already.
-func add(list []string, values ...string) []string {
+// addDetails appends the values that are not empty. It looks for a repeat only among the last few, which keeps the cost linear.
+func addDetails(list []string, values ...string) []string {
 	for _, v := range values {
 		if v = strings.TrimSpace(v); v != "" && !slices.Contains(list[max(0, len(list)-maxDetails):], v) {
 			list = append(list, v)

@@ -21,6 +21,7 @@ const (
 	minNumber = 6
 )
 
+// subject is someone to look for, with what can speak for or against a hit.
 type subject struct {
 	onboarding.Subject
 	company bool

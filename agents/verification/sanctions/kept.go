@@ -9,6 +9,8 @@ import (
 	"os"
 	"path/filepath"
 	"time"
+
+	"github.com/usher-onboarding/usher/internal/durable"
 )
 
 // kept is the file that holds a list's last good files, or "" if there is no folder for it.
@@ -47,7 +49,7 @@ func (k kept) load(f format) (files, []entry, time.Time) {
 	return copied.Files, entries, copied.ReadAt
 }
 
-// save replaces the file in one step, since a crash or another process may come between any two.
+// save ends the file with its checksum.
 func (k kept) save(content files, readAt time.Time) error {
 	if k == "" {
 		return errors.New("the user has no cache folder")
@@ -57,18 +59,8 @@ func (k kept) save(content files, readAt time.Time) error {
 		return err
 	}
 	sum := sha256.Sum256(body.Bytes())
-	folder := filepath.Dir(string(k))
-	if err := os.MkdirAll(folder, 0o700); err != nil {
+	if err := os.MkdirAll(filepath.Dir(string(k)), 0o700); err != nil {
 		return err
 	}
-	tmp, err := os.CreateTemp(folder, "partial-*")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(tmp.Name())
-	_, err = tmp.Write(append(body.Bytes(), sum[:]...))
-	if err := errors.Join(err, tmp.Sync(), tmp.Close()); err != nil {
-		return err
-	}
-	return os.Rename(tmp.Name(), string(k))
+	return durable.WriteFile(string(k), append(body.Bytes(), sum[:]...))
 }

@@ -40,7 +40,7 @@ func readOFAC(content files) ([]entry, error) {
 		if e.Name == "" {
 			return errors.New("has no name")
 		}
-		e.Programs = add(nil, strings.Split(strings.Trim(cells[3], "[]"), "] [")...)
+		e.Programs = addDetails(nil, strings.Split(strings.Trim(cells[3], "[]"), "] [")...)
 		byID[e.ID], entries = len(entries), append(entries, entry{ListedEntry: e})
 		return nil
 	})
@@ -49,9 +49,9 @@ func readOFAC(content files) ([]entry, error) {
 		columns int
 		take    func(e *entry, cells []string)
 	}{
-		{altFile, 5, func(e *entry, cells []string) { e.Aliases = add(e.Aliases, cells[3]) }},
+		{altFile, 5, func(e *entry, cells []string) { e.Aliases = addDetails(e.Aliases, cells[3]) }},
 		{addFile, 6, func(e *entry, cells []string) {
-			e.Addresses, e.Countries = add(e.Addresses, strings.Join(add(nil, cells[2:5]...), ", ")), add(e.Countries, cells[4])
+			e.Addresses, e.Countries = addDetails(e.Addresses, strings.Join(addDetails(nil, cells[2:5]...), ", ")), addDetails(e.Countries, cells[4])
 		}},
 		{commentsFile, 2, func(e *entry, cells []string) { e.Remarks += cells[1] }},
 	} {
@@ -122,13 +122,13 @@ func (e *entry) readRemarks() {
 		item = strings.TrimPrefix(strings.TrimSpace(item), "alt. ")
 		switch label, value, _ := strings.Cut(item, " "); {
 		case label == "DOB":
-			e.BirthDates = add(e.BirthDates, value)
+			e.BirthDates = addDetails(e.BirthDates, value)
 		case label == "nationality" || label == "citizen":
-			e.Countries = add(e.Countries, value)
+			e.Countries = addDetails(e.Countries, value)
 		case weakAlias.MatchString(item):
-			e.weak = add(e.weak, weakAlias.FindStringSubmatch(item)[1])
+			e.weak = addDetails(e.weak, weakAlias.FindStringSubmatch(item)[1])
 		case label != "Phone" && label != "Telephone" && label != "Fax" && strings.ContainsAny(item, "0123456789") && identifier.MatchString(item):
-			e.Identifiers = add(e.Identifiers, item)
+			e.Identifiers = addDetails(e.Identifiers, item)
 		}
 	}
 }

@@ -50,7 +50,7 @@ func readSimple(content files) ([]entry, error) {
 		e := onboarding.ListedEntry{
 			ID: cell("id"), Name: cell("name"), Type: kind, Aliases: values(cell("aliases")), BirthDates: values(cell("birth_date")),
 			Countries: values(cell("countries")), Addresses: values(cell("addresses")), Identifiers: values(cell("identifiers")),
-			Programs: values(cell("program_ids")), Remarks: clip(strings.Join(add(values(cell("dataset")), values(cell("sanctions"))...), "; "), maxRemarks),
+			Programs: values(cell("program_ids")), Remarks: clip(strings.Join(addDetails(values(cell("dataset")), values(cell("sanctions"))...), "; "), maxRemarks),
 		}
 		if e.ID == "" {
 			return errors.New("has no id")
@@ -89,10 +89,10 @@ func values(cell string) []string {
 		if rows, err := r.ReadAll(); err == nil {
 			var all []string
 			for _, row := range rows {
-				all = add(all, row...)
+				all = addDetails(all, row...)
 			}
 			return all
 		}
 	}
-	return add(nil, strings.Split(cell, ";")...)
+	return addDetails(nil, strings.Split(cell, ";")...)
 }

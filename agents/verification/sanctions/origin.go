@@ -13,6 +13,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/usher-onboarding/usher/internal/guard"
 )
 
 const (
@@ -40,8 +42,8 @@ func originOf(f format, where string) (origin, error) {
 		}
 		return disk{f, where}, nil
 	}
-	u, err := url.Parse(where)
-	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" {
+	u, ok := guard.WebURL(where)
+	if !ok {
 		return nil, errors.New("must be a path, or an http or https address")
 	}
 	if several && strings.EqualFold(path.Base(u.Path), f.files[0]) {
@@ -145,23 +147,19 @@ func (w web) fetch(ctx context.Context) (files, error) {
 		if len(w.format.files) > 1 {
 			u = u.JoinPath(name)
 		}
-		data, err := download(ctx, u)
-		if failed, ok := errors.AsType[*url.Error](err); ok {
-			err = failed.Err // without the address and any token in it
-		}
-		return data, err
+		return download(ctx, u)
 	})
 }
 
 func download(ctx context.Context, u *url.URL) ([]byte, error) {
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, u.String(), nil)
 	if err != nil {
-		return nil, err
+		return nil, guard.WithoutURL(err)
 	}
 	req.Header.Set("User-Agent", "Usher")
 	res, err := client.Do(req)
 	if err != nil {
-		return nil, err
+		return nil, guard.WithoutURL(err)
 	}
 	defer res.Body.Close()
 	switch res.StatusCode {

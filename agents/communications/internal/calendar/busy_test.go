@@ -116,7 +116,7 @@ func TestWhatCouldHideABusyTimeIsAnError(t *testing.T) {
 		_, err := busy(text)
 		assert.ErrorContains(t, err, want)
 	}
-	_, err := Busy(io.LimitReader(rand.NewChaCha8([32]byte{}), 2*MaxBytes), berlin, from, to)
+	_, err := Busy(io.LimitReader(rand.NewChaCha8([32]byte{}), 2*maxBytes), berlin, from, to)
 	assert.ErrorContains(t, err, "larger than 32 MiB")
 }
 

@@ -17,8 +17,7 @@ import (
 )
 
 const (
-	// MaxBytes is the size of the largest feed.
-	MaxBytes = 32 << 20
+	maxBytes = 32 << 20
 	maxDepth = 8
 )
 
@@ -69,12 +68,12 @@ var errNotCalendar = errors.New("it is not an iCalendar file: give the address t
 
 // parse returns the components of every calendar in a feed.
 func parse(r io.Reader) ([]*component, error) {
-	data, err := io.ReadAll(io.LimitReader(r, MaxBytes+1))
+	data, err := io.ReadAll(io.LimitReader(r, maxBytes+1))
 	if err != nil {
 		return nil, err
 	}
-	if len(data) > MaxBytes {
-		return nil, fmt.Errorf("it is larger than %d MiB: publish busy times only, or a shorter period", MaxBytes>>20)
+	if len(data) > maxBytes {
+		return nil, fmt.Errorf("it is larger than %d MiB: publish busy times only, or a shorter period", maxBytes>>20)
 	}
 	if data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data); err != nil {
 		return nil, errNotCalendar
@@ -127,7 +126,10 @@ func contentLines(data []byte) iter.Seq2[int, []byte] {
 		var whole []byte
 		for number, first := 1, 1; ; number++ {
 			if len(data) == 0 {
-				_ = len(whole) > 0 && yield(first, whole)
+				if len(whole) > 0 {
+					yield(first, whole)
+				}
+
 				return
 			}
 			line := data

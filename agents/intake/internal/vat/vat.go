@@ -6,6 +6,7 @@ import (
 	"errors"
 	"regexp"
 	"strings"
+	"sync"
 )
 
 // Each error completes a sentence that starts with the field's name.
@@ -16,14 +17,19 @@ var (
 )
 
 type scheme struct {
-	form *regexp.Regexp
+	hasForm func(number string) bool
+
 	// valid is only asked about a number that has the form.
 	valid func(number string) bool
 	// width is the length of the numbers that can start with a zero, and 0 where none can.
 	width int
 }
 
-func form(pattern string) *regexp.Regexp { return regexp.MustCompile(`^(?:` + pattern + `)$`) }
+// form compiles its pattern when it is first needed, since most processes meet few of the states.
+func form(pattern string) func(string) bool {
+	compiled := sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:` + pattern + `)$`) })
+	return func(number string) bool { return compiled().MatchString(number) }
+}
 
 var british = scheme{form(`\d{9}|\d{12}|(GD[0-4]|HA[5-9])\d\d|(GD8888[0-4]|HA8888[5-9])\d{4}`), britain, 9}
 
@@ -90,7 +96,7 @@ func check(prefix, number string, bare bool) (string, error) {
 	}
 	lost := 0
 	switch {
-	case bare && !s.form.MatchString(number), prefix == "NL":
+	case bare && !s.hasForm(number), prefix == "NL":
 		lost = 3
 	case prefix == "BE", prefix == "EL":
 		lost = 1
@@ -99,7 +105,7 @@ func check(prefix, number string, bare bool) (string, error) {
 		number = padded(number, s.width)
 	}
 	switch {
-	case !s.form.MatchString(number):
+	case !s.hasForm(number):
 		return "", errForm
 	case strings.Trim(number, "0") == "", !s.valid(number):
 		return "", errCheck

@@ -47,7 +47,7 @@ func TestMostMistypedDigitsAreCaught(t *testing.T) {
 
 func TestForms(t *testing.T) {
 	for typed, want := range map[string]error{
-		"GR123456783": nil, "GBGD123": nil, "GBHA567": nil, "GB123456782001": nil, "BE123456749": nil,
+		"GR123456783": nil, "EU123456789": nil, "GBGD123": nil, "GBHA567": nil, "GB123456782001": nil, "BE123456749": nil,
 		"GBGD567": errForm, "DE12345678": errForm, "DE012345678": errForm, "NL123456782B00": errForm, "GB000000000": errCheck,
 		"CHE123456789": ErrNotCovered, "123456782": ErrNotCovered, "": ErrNotCovered,
 	} {

@@ -8,7 +8,6 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"net/url"
 	"strings"
 	"time"
 
@@ -51,7 +50,7 @@ type service struct {
 
 func newService(name string, c Connection) (service, error) {
 	s := service{name: name, url: strings.TrimRight(strings.TrimSpace(c.URL), "/"), guard: guard.New(name, guard.Limits(c.Limits)), cache: c.Cache}
-	if u, err := url.Parse(s.url); err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || strings.ContainsAny(s.url, "?#") {
+	if _, ok := guard.WebURL(s.url); !ok || strings.ContainsAny(s.url, "?#") {
 		return s, fmt.Errorf("%s must be an http or https address with no query", s.setting("url"))
 	}
 	return s, nil

@@ -54,9 +54,9 @@ func (s *system) describe(c System) (d *described, err error) {
 		given Call
 		into  **call
 	}{
-		{"look_up", c.Calls.LookUp, &d.lookUp}, {"read", c.Calls.Read, &d.read}, {"create", c.Calls.Create, &d.make},
-		{"activate", c.Calls.Activate, &d.activate}, {"update", c.Calls.Update, &d.change},
-		{"suspend", c.Calls.Suspend, &d.suspend}, {"remove", c.Calls.Remove, &d.remove},
+		{"look_up", c.Calls.LookUp, &d.calls.lookUp}, {"read", c.Calls.Read, &d.calls.read}, {"create", c.Calls.Create, &d.calls.create},
+		{"activate", c.Calls.Activate, &d.calls.activate}, {"update", c.Calls.Update, &d.calls.update},
+		{"suspend", c.Calls.Suspend, &d.calls.suspend}, {"remove", c.Calls.Remove, &d.calls.remove},
 	} {
 		if *each.into, err = s.readCall(each.name, each.given); err != nil {
 			return nil, fmt.Errorf("calls.%s.%w", each.name, err)
@@ -105,25 +105,25 @@ func (s *system) readCall(name string, given Call) (c *call, err error) {
 
 // check refuses a description under which a resource could be made twice, or never be found or undone.
 func (d *described) check() error {
-	by := d.lookUp.uses()
-	all := slices.Concat(by, d.make.uses(), d.activate.uses(), d.change.uses())
+	by := d.calls.lookUp.uses()
+	all := slices.Concat(by, d.calls.create.uses(), d.calls.activate.uses(), d.calls.update.uses())
 	for _, rule := range []struct {
 		holds bool
 		fault string
 	}{
-		{d.lookUp != nil, "calls.look_up: it is needed, to find what an earlier attempt has made"},
-		{d.make != nil, "calls.create: it is needed"},
-		{d.suspend != nil || d.remove != nil, "calls: an undo needs suspend or remove"},
-		{d.make != nil && slices.Contains(append(d.make.path.Names(), d.make.body.Names()...), "key"),
+		{d.calls.lookUp != nil, "calls.look_up: it is needed, to find what an earlier attempt has made"},
+		{d.calls.create != nil, "calls.create: it is needed"},
+		{d.calls.suspend != nil || d.calls.remove != nil, "calls: an undo needs suspend or remove"},
+		{d.calls.create != nil && slices.Contains(append(d.calls.create.path.Names(), d.calls.create.body.Names()...), "key"),
 			"calls.create: its path or body must give the system {{key}} to store"},
 		{d.fields.Key != "", "fields.key: say where a resource shows the {{key}} that it was made with"},
 		{slices.Contains(by, "key") || slices.Contains(by, "user.email") || !d.perUser && slices.Contains(by, "workspace_key"),
 			"calls.look_up: it must search by {{key}}, or for users by {{user.email}}"},
 		{!d.perUser || d.fields.Email != "", "fields.email: say where an account shows its address"},
-		{!d.perUser || d.read != nil || slices.Contains(by, "key"), "calls.read: it is needed, to find an account whose address was changed in the system"},
-		{d.fields.Status != "" || d.activate == nil && d.suspend == nil, "fields.status: it is needed, to read back activate and suspend"},
+		{!d.perUser || d.calls.read != nil || slices.Contains(by, "key"), "calls.read: it is needed, to find an account whose address was changed in the system"},
+		{d.fields.Status != "" || d.calls.activate == nil && d.calls.suspend == nil, "fields.status: it is needed, to read back activate and suspend"},
 		{(d.fields.Status != "") == (len(d.states.Active) > 0), "states.active: list the words in fields.status that mean active, or give neither"},
-		{len(d.states.Suspended) > 0 || d.suspend == nil && (d.activate == nil || d.perUser), "states.suspended: list the words that mean suspended"},
+		{len(d.states.Suspended) > 0 || d.calls.suspend == nil && (d.calls.activate == nil || d.perUser), "states.suspended: list the words that mean suspended"},
 		{len(d.roles) > 0 || !slices.Contains(all, "user.role"), "roles: list the roles that a client may ask for, with the system's word for each"},
 		{d.poll.Every > 0 && d.poll.Timeout > 0, "poll: every and timeout must be longer than nothing"},
 		{(d.poll.Status != "") == (len(d.poll.Done) > 0) && (d.poll.Status != "" || d.poll.Path+d.poll.Item == "" && len(d.poll.Failed) == 0),
@@ -140,7 +140,7 @@ func (d *described) check() error {
 
 // details are the facts that the system is given, less those that never change for one resource.
 func (d *described) details() []string {
-	names := slices.DeleteFunc(slices.Concat(d.make.uses(), d.change.uses()), func(name string) bool {
+	names := slices.DeleteFunc(slices.Concat(d.calls.create.uses(), d.calls.update.uses()), func(name string) bool {
 		return facts[name] == nil || name == "key" || name == "workspace_key" || name == "user.email"
 	})
 	return slices.Compact(slices.Sorted(slices.Values(names)))

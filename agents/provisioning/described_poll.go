@@ -83,7 +83,7 @@ func (d *described) wait(ctx context.Context, look func() (ended bool, err error
 		switch {
 		case err == nil && ended:
 			return nil
-		case err != nil && (!patient || late || gravity(err) != 1):
+		case err != nil && (!patient || late || gravityOf(err) != passing):
 			return err
 		case late:
 			return agents.Fail(d.name+"_pending", fmt.Errorf("%s: %w after %s: check the system, and poll and states under %s", d.name, errLate, d.poll.Timeout, d.setting))

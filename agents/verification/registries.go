@@ -1,9 +1,12 @@
 package verification
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"regexp"
+	"strings"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -12,7 +15,12 @@ import (
 	"github.com/usher-onboarding/usher/agents/verification/internal/registry"
 	"github.com/usher-onboarding/usher/domain/message"
 	"github.com/usher-onboarding/usher/domain/onboarding"
-	"github.com/usher-onboarding/usher/internal/guard"
+)
+
+const (
+	companiesHouseURL = "https://api.company-information.service.gov.uk"
+	maxBatchWindow    = 10 * time.Second
+	maxCacheMegabytes = 2000
 )
 
 var (
@@ -20,55 +28,63 @@ var (
 	leiShape      = regexp.MustCompile(`^[0-9A-Z]{20}$`)
 )
 
-// answer is what came of one question to a registry.
-type answer[T any] struct {
-	value T
-	testimony
-}
-
-// testimony says where an answer came from, or why there is none.
-type testimony struct {
-	source  string
+// registries holds the connectors. One that is not configured is nil.
+type registries struct {
+	house   *registry.CompaniesHouse
+	gleif   *registry.GLEIF
+	vies    *registry.VIES
 	sandbox bool
-	replies []registry.Reply
-	// evidence names the replies, once they are stored.
-	evidence []onboarding.Evidence
-	err      error
-	// unasked is the outcome of every check that needed a question that was not put.
-	unasked check
+
+	probes   []agents.Probe
+	breakers []func() message.Breaker
 }
 
-func unasked[T any](outcome message.Verdict, why string) answer[T] {
-	return answer[T]{testimony: testimony{unasked: check{outcome: outcome, detail: why}}}
-}
-
-func answered[T any](source string, value T, err error, replies ...registry.Reply) answer[T] {
-	if err != nil {
-		replies = nil
+func newRegistries(c Config) (r registries, err error) {
+	lifetime, megabytes := cmp.Or(c.Cache.Lifetime, time.Hour), cmp.Or(c.Cache.Megabytes, 32)
+	switch {
+	case lifetime < time.Minute:
+		return r, errors.New("verification.cache.lifetime must be at least 1m")
+	case megabytes < 1 || megabytes > maxCacheMegabytes:
+		return r, errors.New("verification.cache.megabytes must be from 1 to 2000")
+	case c.GLEIF.BatchWindow < 0 || c.GLEIF.BatchWindow > maxBatchWindow:
+		return r, errors.New("verification.gleif.batch_window must be from 1ms to 10s")
 	}
-	return answer[T]{value, testimony{source: source, replies: replies, err: err}}
-}
-
-// silence returns the outcome of the checks that needed the answer, if there is none.
-func (t testimony) silence() (c check, silent bool) {
-	if t.err != nil {
-		return check{message.Unavailable, scoreUnknown, "", "The registry gave no answer, which says nothing about the client. Check this by hand: " + t.err.Error() + "."}, true
+	cache := registry.NewCache(lifetime, megabytes<<20)
+	connection := func(url string, limits agents.Limits, rate float64, burst int) registry.Connection {
+		if limits.RatePerSecond <= 0 {
+			limits.RatePerSecond, limits.Burst = rate, cmp.Or(limits.Burst, burst)
+		}
+		return registry.Connection{URL: url, Limits: limits, Cache: cache}
 	}
-	return t.unasked, t.unasked.outcome != ""
+	var errs [3]error
+	if key := strings.TrimSpace(c.CompaniesHouse.APIKey); key != "" {
+		rate := 1.9
+		if r.sandbox = c.CompaniesHouse.Sandbox; r.sandbox {
+			rate = 0
+		}
+		r.house, errs[0] = registry.NewCompaniesHouse(connection(cmp.Or(c.CompaniesHouse.URL, companiesHouseURL), c.CompaniesHouse.Limits, rate, 20), key)
+		r.watch(agents.Probe{Name: "Companies House", Run: r.house.Probe}, r.house.Breaker)
+	}
+	if c.GLEIF.URL != "" {
+		r.gleif, errs[1] = registry.NewGLEIF(connection(c.GLEIF.URL, c.GLEIF.Limits, 0.9, 3), cmp.Or(c.GLEIF.BatchWindow, time.Second))
+		r.watch(agents.Probe{Name: "GLEIF", Run: r.gleif.Probe}, r.gleif.Breaker)
+	}
+	if c.VIES.URL != "" {
+		r.vies, errs[2] = registry.NewVIES(connection(c.VIES.URL, c.VIES.Limits, 2, 4), c.VIES.RequesterVATNumber)
+		r.watch(agents.Probe{Name: "VIES", Run: r.vies.Probe}, r.vies.Breaker)
+	}
+	return r, errors.Join(errs[:]...)
 }
 
-func (t testimony) finding(name, claimed string, c check) onboarding.Finding {
-	f := c.finding(name, claimed)
-	f.Source, f.Sandbox, f.Evidence = t.source, t.sandbox, t.evidence
-	return f
+func (r *registries) watch(probe agents.Probe, breaker func() message.Breaker) {
+	r.probes, r.breakers = append(r.probes, probe), append(r.breakers, breaker)
 }
 
-// answers is all that the registries say of one company.
-type answers struct {
-	profile               answer[*registry.Profile]
-	officers, controllers answer[registry.People]
-	lei                   answer[*registry.Record]
-	vat                   answer[registry.Trader]
+func (r *registries) breakerStates() (states []message.Breaker) {
+	for _, state := range r.breakers {
+		states = append(states, state())
+	}
+	return states
 }
 
 // ask puts its questions to all registries at once, and hears each out whatever becomes of the others, so that
@@ -146,50 +162,4 @@ func (r *registries) askVIES(ctx context.Context, company onboarding.Company) an
 	}
 	trader, reply, err := r.vies.Trader(ctx, vat)
 	return answered(registry.NameVIES, trader, err, reply)
-}
-
-func (a *answers) all() []*testimony {
-	return []*testimony{&a.profile.testimony, &a.officers.testimony, &a.controllers.testimony, &a.lei.testimony, &a.vat.testimony}
-}
-
-// obstacle returns the error that ends this attempt, if any. A registry whose error does not is reported as unavailable.
-func (a *answers) obstacle(lastResort bool) error {
-	var wait *guard.Deferral
-	var failure error
-	for _, t := range a.all() {
-		deferral, deferred := errors.AsType[*guard.Deferral](t.err)
-		coded, _ := errors.AsType[*agents.Error](t.err)
-		switch {
-		case t.err == nil:
-		case deferred && deferral.Code == guard.RateLimited, deferred && !lastResort && t.source == registry.NameCompaniesHouse:
-			// A deferral pauses every verification, so the open breaker of a registry that few of them need causes none.
-			if wait == nil || deferral.Until.After(wait.Until) {
-				wait = deferral
-			}
-		case deferred, lastResort, coded != nil && coded.Permanent && t.source != registry.NameCompaniesHouse:
-		case failure == nil:
-			failure = t.err
-		}
-	}
-	if wait != nil {
-		return wait
-	}
-	return failure
-}
-
-// keep stores the replies as evidence.
-func (a *answers) keep(ctx context.Context, files agents.Files) error {
-	for _, t := range a.all() {
-		for _, reply := range t.replies {
-			evidence := onboarding.Evidence{Request: reply.Request, Status: reply.Status, FetchedAt: reply.FetchedAt}
-			if len(reply.Body) > 0 {
-				var err error
-				if evidence.File, err = files.Put(ctx, reply.Body); err != nil {
-					return agents.Fail("evidence_not_stored", err)
-				}
-			}
-			t.evidence = append(t.evidence, evidence)
-		}
-	}
-	return nil
 }

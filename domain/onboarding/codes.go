@@ -38,13 +38,15 @@ const (
 
 // Why an onboarding needs a person, beside the reasons that any workflow has.
 const (
-	ReasonUntrustedSource   = "untrusted_source"
-	ReasonPossibleDuplicate = "possible_duplicate"
-	ReasonSanctionsHit      = "sanctions_hit"
-	ReasonDocumentUnread    = "document_unread"
-	ReasonDocumentMissing   = "document_missing"
-	ReasonMailBounced       = "mail_bounced"
-	ReasonAmbiguousMail     = "ambiguous_mail"
+	ReasonUntrustedSource      = "untrusted_source"
+	ReasonIncompleteRecord     = "incomplete_record"
+	ReasonPossibleDuplicate    = "possible_duplicate"
+	ReasonSanctionsHit         = "sanctions_hit"
+	ReasonSanctionsUnavailable = "sanctions_unavailable"
+	ReasonDocumentUnread       = "document_unread"
+	ReasonDocumentMissing      = "document_missing"
+	ReasonMailBounced          = "mail_bounced"
+	ReasonAmbiguousMail        = "ambiguous_mail"
 )
 
 // Why an onboarding is amended or followed up.

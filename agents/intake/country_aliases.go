@@ -50,15 +50,3 @@ var aliases = map[string]string{
 	"VG": "BVI",
 	"ZA": "Republic of South Africa|RSA",
 }
-
-// zoneNames holds the names that Windows and CRMs give to time zones, without the words "standard" and "time".
-var zoneNames = map[string]string{
-	"eastern": "America/New_York", "central": "America/Chicago", "mountain": "America/Denver", "pacific": "America/Los_Angeles",
-	"us mountain": "America/Phoenix", "alaskan": "America/Anchorage", "hawaiian": "Pacific/Honolulu", "atlantic": "America/Halifax",
-	"e. south america": "America/Sao_Paulo", "gmt": "Europe/London", "british": "Europe/London", "w. europe": "Europe/Berlin",
-	"romance": "Europe/Paris", "central europe": "Europe/Budapest", "central european": "Europe/Warsaw", "fle": "Europe/Kyiv",
-	"gtb": "Europe/Bucharest", "russian": "Europe/Moscow", "turkey": "Europe/Istanbul", "israel": "Asia/Jerusalem",
-	"south africa": "Africa/Johannesburg", "arabian": "Asia/Dubai", "india": "Asia/Kolkata", "china": "Asia/Shanghai",
-	"japan": "Asia/Tokyo", "korea": "Asia/Seoul", "aus eastern": "Australia/Sydney", "e. australia": "Australia/Brisbane",
-	"w. australia": "Australia/Perth", "new zealand": "Pacific/Auckland", "coordinated universal": "UTC",
-}

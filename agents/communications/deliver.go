@@ -12,8 +12,8 @@ import (
 	"github.com/usher-onboarding/usher/domain/onboarding"
 )
 
-// dispatch writes all the mails, then sends them or hands them to a person, and returns the step's result.
-func (j *job) dispatch(ctx context.Context, mails []outgoing) (result agents.Result, err error) {
+// deliver writes all the mails, then sends them or hands them to a person, and returns the step's result.
+func (j *job) deliver(ctx context.Context, mails []outgoing) (result agents.Result, err error) {
 	ready := make([]written, len(mails))
 	for i, o := range mails {
 		if ready[i], err = j.compose(j.task.WorkflowID, o); err != nil {
@@ -27,7 +27,7 @@ func (j *job) dispatch(ctx context.Context, mails []outgoing) (result agents.Res
 		manual, err = j.draft(ready)
 	default:
 		// One turn at the guard covers them all, or a rate limit could stop halfway and have the first sent again.
-		err = j.server.guard.Do(ctx, func(ctx context.Context) error { return j.deliver(ctx, ready) })
+		err = j.server.guard.Do(ctx, func(ctx context.Context) error { return j.sendAll(ctx, ready) })
 	}
 	if err != nil {
 		return result, err
@@ -37,14 +37,14 @@ func (j *job) dispatch(ctx context.Context, mails []outgoing) (result agents.Res
 	return result, err
 }
 
-// deliver notes the refusal of a lesser mail as the call's problem, since failing would send the contact's again.
-func (j *job) deliver(ctx context.Context, ready []written) error {
+// sendAll notes the refusal of a lesser mail as the call's problem, since failing would send the contact's again.
+func (j *job) sendAll(ctx context.Context, ready []written) error {
 	for _, w := range ready {
 		err := j.server.send(ctx, w.msg)
 		refused, withdrawal := isPermanent(err), w.template == letters.Withdrawal
 		switch {
 		case err == nil:
-			j.sent(w)
+			j.recordSent(w)
 		case refused && withdrawal: // a mistyped address often does not exist
 		case w.essential, !refused && !withdrawal:
 			return err
@@ -59,13 +59,21 @@ func (o outgoing) name() string {
 	return strings.ReplaceAll(strings.TrimPrefix(o.template, "host-"), "-", " ")
 }
 
-func (j *job) sent(w written) {
+func (j *job) recordSent(w written) {
 	if w.record != nil {
 		*w.record = &onboarding.Mail{
-			To: w.to.Address, Subject: w.Subject, MessageID: w.msg.GetMessageID(), Text: w.recorded(), Topics: w.topics,
+			To: w.to.Address, Subject: w.Subject, MessageID: w.msg.GetMessageID(), Text: w.recordedText(), Topics: w.topics,
 			ByHand: j.server == nil, Sandbox: j.sandbox(),
 		}
 	}
+}
+
+// recordedText returns a mail's text without the client's link, which would let any reader of the record answer as the client.
+func (w written) recordedText() string {
+	if w.data.Link == "" {
+		return w.Text
+	}
+	return strings.ReplaceAll(w.Text, w.data.Link, "[the client's link]")
 }
 
 // draft hands a person the first mail. A manual step has room for one, so the host gets a copy of it, and whoever
@@ -95,6 +103,6 @@ func (j *job) draft(ready []written) (*message.Instruction, error) {
 	if _, err := first.msg.WriteTo(&content); err != nil {
 		return nil, err
 	}
-	j.sent(first)
+	j.recordSent(first)
 	return &message.Instruction{Text: text, Draft: &message.Draft{Name: file, MediaType: "message/rfc822", Content: content.Bytes()}}, nil
 }

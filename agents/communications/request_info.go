@@ -40,16 +40,8 @@ func (j *job) requestInfo(ctx context.Context) (agents.Result, error) {
 	if data.Reminder = strings.HasPrefix(j.task.Part, domain.ReminderPart); data.Reminder {
 		occasion += "\x00" + j.task.Part
 	}
-	return j.dispatch(ctx, []outgoing{{
+	return j.deliver(ctx, []outgoing{{
 		template: letters.InfoRequest, language: j.language, data: data, to: j.client(), essential: true,
 		occasion: occasion, record: &j.after.InfoRequest,
 	}})
-}
-
-// recorded returns a mail's text without the client's link, which would let any reader of the record answer as the client.
-func (w written) recorded() string {
-	if w.data.Link == "" {
-		return w.Text
-	}
-	return strings.ReplaceAll(w.Text, w.data.Link, "[the client's link]")
 }

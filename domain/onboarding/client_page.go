@@ -18,10 +18,10 @@ import (
 // ByClient is the actor of what a client does on their own page.
 const ByClient = "client"
 
-// MaxAnswer bounds the characters of one answer, and maxAnswers their number, since a link's holder can add them at will.
+// Answers are bounded, since a link's holder can add them at will.
 const (
-	MaxAnswer  = 4000
-	maxAnswers = 20
+	maxAnswerRunes = 4000
+	maxAnswers     = 20
 )
 
 // ClientAnswer is what a client wrote on their page.
@@ -100,8 +100,8 @@ func NewAnswer(c domain.Case, text string, at time.Time) (map[string]ClientAnswe
 	var earlier map[string]ClientAnswer
 	_ = jsonv2.Unmarshal(c.State.At("client_answers"), &earlier) // most have none
 	asked := !c.Workflow.PausedAt.IsZero()
-	if utf8.RuneCountInString(text) > MaxAnswer {
-		return nil, &domain.Refusal{Code: "too_long", Field: "answer", Message: fmt.Sprintf("Keep your answer to %d characters, or attach it as a file.", MaxAnswer)}
+	if utf8.RuneCountInString(text) > maxAnswerRunes {
+		return nil, &domain.Refusal{Code: "too_long", Field: "answer", Message: fmt.Sprintf("Keep your answer to %d characters, or attach it as a file.", maxAnswerRunes)}
 	}
 	switch masked, _ := mask.Text(text); {
 	case text == "", !asked && masked == earlier[strconv.Itoa(len(earlier))].Text:
