@@ -29,14 +29,12 @@ type composeService struct {
 // composeConfig runs docker-compose config, which needs no Docker, in a folder that has only the given files.
 func composeConfig(t *testing.T, files map[string]string) (services map[string]composeService, problem string) {
 	dir := t.TempDir()
-	source, err := os.ReadFile("compose.yaml")
-	require.NoError(t, err)
-	files["compose.yaml"] = string(source)
+	files["compose.yaml"] = read(t, "compose.yaml")
 	for name, content := range files {
 		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600))
 	}
 	var stderr strings.Builder
-	cmd := exec.CommandContext(t.Context(), testservice.Find(t, "docker-compose", testservice.AWSAdvice), "config", "--format", "json")
+	cmd := exec.CommandContext(t.Context(), testservice.Find(t, "docker-compose", testservice.CondaAdvice), "config", "--format", "json")
 	cmd.Dir, cmd.Env, cmd.Stderr = dir, []string{"HOME=" + dir}, &stderr
 	out, err := cmd.Output()
 	if err != nil {

@@ -3,7 +3,6 @@ package deploy
 import (
 	"cmp"
 	"maps"
-	"os"
 	"regexp"
 	"strings"
 	"testing"
@@ -30,9 +29,7 @@ type template struct {
 }
 
 func readTemplate(t *testing.T) (source template) {
-	text, err := os.ReadFile(templateFile)
-	require.NoError(t, err)
-	require.NoError(t, yaml.Unmarshal(text, &source))
+	require.NoError(t, yaml.Unmarshal([]byte(read(t, templateFile)), &source))
 	return source
 }
 

@@ -24,8 +24,6 @@ func checkSettings(t *testing.T, variables map[string]string) {
 	}
 }
 
-func TestEveryBuiltInRoleIsDeployed(t *testing.T) { assert.ElementsMatch(t, roles, config.Roles) }
-
 func TestTheProgramTakesTheTemplatesSettings(t *testing.T) {
 	s := resolve(t, map[string]string{"EventStoreSecret": "arn", "QueueRegions": "eu-west-2, eu-north-1"})
 	for _, role := range append([]string{"server"}, roles...) {

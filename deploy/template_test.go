@@ -13,13 +13,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/usher-onboarding/usher/internal/cloud"
+	"github.com/usher-onboarding/usher/internal/config"
 	"github.com/usher-onboarding/usher/internal/testservice"
 )
 
-var roles = []string{
-	"intake", "verification", "provisioning", "communications", "extractor-pdf", "extractor-html", "extractor-image",
-	"classifier-type", "classifier-language", "summarizer", "quality-check",
-}
+var roles = config.Roles
 
 // logicalID turns extractor-pdf into ExtractorPdf.
 func logicalID(role string) (id string) {
@@ -80,7 +78,7 @@ func (k task) secrets() map[string]string     { return byName(k.Containers[0].Se
 
 func TestTemplatePassesCfnLint(t *testing.T) {
 	t.Parallel()
-	command := []string{testservice.Find(t, "cfn-lint", testservice.AWSAdvice)}
+	command := []string{testservice.Find(t, "cfn-lint", testservice.CondaAdvice)}
 	launcher, err := os.ReadFile(command[0])
 	require.NoError(t, err)
 	// conda-forge's launcher imports a module that cfn-lint does not have.
@@ -97,6 +95,8 @@ func TestTemplatePassesCfnLint(t *testing.T) {
 }
 
 func TestEachRoleHasAServiceOfItsOwn(t *testing.T) {
+	assert.Len(t, readTemplate(t).Mappings["Roles"], len(roles))
+
 	s := resolve(t, nil)
 	server := taskOf(t, s, "server")
 	assert.Equal(t, 2, properties[service](t, s, "ServerService").DesiredCount)

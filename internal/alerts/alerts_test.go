@@ -100,10 +100,9 @@ func (r *rig) seen() (tried, taken []Alert) {
 
 // start runs a sender until the function that it returns is called.
 func (r *rig) start(webhook string) (stop func()) {
-	sink, err := Webhook(webhook)
-	require.NoError(r, err)
+
 	sender := New(Config{
-		Store: r.journal, DB: r.db, Sinks: Sinks{Webhook: sink, Pager: PagerDuty(r.pager, "sample-key", "https://usher.example")},
+		Store: r.journal, DB: r.db, Sinks: Sinks{Webhook: Webhook(webhook), Pager: PagerDuty(r.pager, "sample-key", "https://usher.example")},
 		Log: slog.New(slog.NewTextHandler(&r.log, nil)), Read: func() metrics.Reading {
 			r.mu.Lock()
 			defer r.mu.Unlock()
@@ -274,11 +273,4 @@ func TestALogRestoredBehindTheCheckpoint(t *testing.T) {
 		time.Sleep(time.Minute)
 		r.requireTaken("a")
 	})
-}
-
-func TestAWebhookNeedsAWholeAddress(t *testing.T) {
-	for _, bad := range []string{"hooks.example/secret", "ftp://hooks.example/secret", "https:///secret", " https://hooks.example/secret"} {
-		_, err := Webhook(bad)
-		require.EqualError(t, err, "alerts.webhook_url must start with http:// or https://")
-	}
 }

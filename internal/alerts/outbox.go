@@ -18,17 +18,6 @@ const (
 	shutdownGrace = 2 * time.Second
 )
 
-// Sink sends one alert somewhere.
-type Sink func(context.Context, Alert) error
-
-// Sinks are the places beside the server's log to which alerts go. Any may be nil.
-type Sinks struct {
-	// Webhook and Topic are given every alert.
-	Webhook, Topic Sink
-	// Pager is given those of error rates, and DeadLetters each dead letter as it fires.
-	Pager, DeadLetters Sink
-}
-
 // outlet is a sink with its queue.
 type outlet struct {
 	name  string

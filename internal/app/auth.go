@@ -73,7 +73,7 @@ func (s *Server) openTokens(ctx context.Context, cfg config.Config, stores *Stor
 
 func (a authenticator) signIn(cfg config.Config) api.SignIn {
 
-	life, provider := cmp.Or(cfg.Console.SessionLife, config.DefaultSessionLife), cfg.Console.OIDC
+	life, provider := cfg.Console.SessionLife, cfg.Console.OIDC
 	signIn := api.SignIn{
 		Sessions: tokens.Sessions{Store: a.store, Admin: a.admin, Life: life}, SessionLife: life, PublicURL: cfg.PublicURL,
 		Reviewers: func(ctx context.Context) ([]string, error) {

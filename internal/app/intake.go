@@ -28,7 +28,7 @@ func openWebhooks(cfg config.Intake) (map[string]*webhook.Source, error) {
 func portal(cfg config.Config) api.Portal {
 	return api.Portal{
 		Name: cmp.Or(cfg.Portal.Name, cfg.Communications.Product), Form: cfg.Portal.Form, TrustedProxies: cfg.Portal.Proxies(),
-		PerAddress: cmp.Or(cfg.Portal.PerAddress, config.DefaultPerAddress), Total: cmp.Or(cfg.Portal.Total, config.DefaultTotal),
+		PerAddress: cfg.Portal.PerAddress, Total: cfg.Portal.Total,
 	}
 }
 

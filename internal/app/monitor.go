@@ -19,6 +19,7 @@ import (
 	"github.com/usher-onboarding/usher/internal/config"
 	"github.com/usher-onboarding/usher/internal/metrics"
 	"github.com/usher-onboarding/usher/internal/tracing"
+	"github.com/usher-onboarding/usher/internal/webhook"
 )
 
 const metricsInterval = 30 * time.Second
@@ -100,7 +101,7 @@ var routingKeyPattern = regexp.MustCompile(`^[A-Za-z0-9]{32}$`)
 func monitorChecks(cfg config.Config) (checks []agents.Probe) {
 	if address := cfg.Alerts.WebhookURL; address != "" {
 		checks = append(checks, agents.Probe{Name: "alert webhook", Run: func(ctx context.Context) error {
-			return alerts.Reach(ctx, address, "alerts.webhook_url")
+			return webhook.Reach(ctx, address, "alerts.webhook_url")
 		}})
 	}
 	if pager := cfg.Alerts.PagerDuty; pager.RoutingKey != "" {
@@ -108,7 +109,7 @@ func monitorChecks(cfg config.Config) (checks []agents.Probe) {
 			if !routingKeyPattern.MatchString(pager.RoutingKey) {
 				return errors.New("alerts.pagerduty.routing_key is not 32 letters and digits: copy the integration key of an Events API v2 integration")
 			}
-			return alerts.Reach(ctx, cmp.Or(pager.URL, alerts.PagerDutyURL), "alerts.pagerduty.url")
+			return webhook.Reach(ctx, cmp.Or(pager.URL, alerts.PagerDutyURL), "alerts.pagerduty.url")
 		}})
 	}
 	if t := cfg.Tracing.OrOpenTelemetry(os.Getenv); t.Endpoint != "" {

@@ -1,7 +1,6 @@
 package app
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"net/mail"
@@ -19,7 +18,7 @@ func (s *Server) addNotices(ctx context.Context, cfg config.Config) error {
 	}
 	for name, send := range destinations {
 		sender := notices.Sender{
-			Name: name, Send: send, Every: cmp.Or(cfg.Notify.Every, config.DefaultNotifyEvery), PublicURL: s.publicURL(),
+			Name: name, Send: send, Every: cfg.Notify.Every, PublicURL: s.publicURL(),
 			Store: s.engine.Log, DB: s.engine.Operations, Log: s.log,
 		}
 		if err := sender.Begin(ctx); err != nil {

@@ -26,11 +26,9 @@ type outlets struct {
 }
 
 func openOutlets(ctx context.Context, cfg config.Config, storage *Storage, m messages, read func() metrics.Reading, log *slog.Logger) (o outlets, err error) {
-	sinks := alerts.Sinks{Pager: alerts.PagerDuty(cfg.Alerts.PagerDuty.URL, cfg.Alerts.PagerDuty.RoutingKey, cfg.PublicURL)}
-	if sinks.Webhook, err = alerts.Webhook(cfg.Alerts.WebhookURL); err != nil {
-		return o, err
-	}
-	if arn := cfg.Alerts.SNSTopicARN; arn != "" {
+	a := cfg.Alerts
+	sinks := alerts.Sinks{Webhook: alerts.Webhook(a.WebhookURL), Pager: alerts.PagerDuty(a.PagerDuty.URL, a.PagerDuty.RoutingKey, cfg.PublicURL)}
+	if arn := a.SNSTopicARN; arn != "" {
 		topic, err := cloud.NewTopic(ctx, cfg.AWS, arn)
 		if err != nil {
 			return o, err
@@ -44,7 +42,6 @@ func openOutlets(ctx context.Context, cfg config.Config, storage *Storage, m mes
 			return m.deadLetters.Publish(message.DeadLettersTopic, watermill.NewMessage(a.ID, body))
 		})
 	}
-	a := cfg.Alerts
 	o.alerts = alerts.New(alerts.Config{Store: storage.Journal, DB: storage.Operations, Sinks: sinks, Read: read, Log: log, Rules: alerts.Rules{
 		Depth: a.QueueDepth.Above, DepthFor: a.QueueDepth.For, ErrorRate: float64(a.ErrorRate.Above), MinErrors: a.ErrorRate.MinErrors, ResolveAfter: a.ResolveAfter,
 	}})

@@ -57,7 +57,7 @@ func (s *Server) openEvidence(ctx context.Context, cfg config.Config) (evidence.
 
 // AddSigner gives the engine the duty of signing checkpoints. Call finish after Run, for the last one.
 func (e *Engine) AddSigner(cfg config.Audit) (finish func() error) {
-	keeper := &proof.Keeper{Notary: e.Notary(), Interval: cfg.Interval(), Folder: cfg.CheckpointFolder, Log: e.log}
+	keeper := &proof.Keeper{Notary: e.Notary(), Interval: cfg.CheckpointInterval, Folder: cfg.CheckpointFolder, Log: e.log}
 	e.Duties = append(e.Duties, keeper.Run)
 	return keeper.Close
 }

@@ -8,8 +8,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/usher-onboarding/usher/domain"
+	"github.com/usher-onboarding/usher/internal/guard"
 )
 
 // fault is a setting, by its dotted keys, and the rule that it breaks. It never quotes a value that could be secret.
@@ -19,7 +21,7 @@ type fault struct{ setting, rule string }
 type requirement func(ok bool, setting, rule string, args ...any)
 
 func (c *Config) check() (faults []fault) {
-	const maxInstances, minTokenLength = 100, 16
+	const maxInstances, minTokenLength, minKeyLength = 100, 16, 32
 	require := func(ok bool, setting, rule string, args ...any) {
 		if !ok {
 			faults = append(faults, fault{setting, fmt.Sprintf(rule, args...)})
@@ -49,12 +51,23 @@ func (c *Config) check() (faults []fault) {
 	require(c.Messages == InProcess || c.Messages == OverSQS, "messages", "must be %s or %s", InProcess, OverSQS)
 	require(c.Registry == InDatabase || c.Registry == InDynamoDB, "registry", "must be %s or %s", InDatabase, InDynamoDB)
 	require(c.Advertise == "" || isURL(c.Advertise), "advertise", "must start with http:// or https://")
+	require(!slices.ContainsFunc(c.MasterKeys(), func(secret string) bool { return len(secret) < minKeyLength }),
+		"master_key", "must be one or more random secrets of at least %d characters, such as usher keys new prints", minKeyLength)
+	require(c.Audit.CheckpointInterval >= 100*time.Millisecond, "audit.checkpoint_interval", "must be at least 100ms")
+	require(!strings.Contains(c.Audit.CheckpointFolder, "://"), "audit.checkpoint_folder", "must be a folder, and not a URL")
+	c.Subscriptions.check(require)
 	c.checkMonitor(require)
-	c.checkPrivacy(require)
-	c.checkAudit(require)
-	c.checkSubscriptions(require)
 	c.checkDesk(require)
-	return append(faults, c.Intake.check()...)
+	c.Intake.check(require)
+	return faults
+}
+
+func (s Subscriptions) check(require requirement) {
+	_, err := guard.Allow(s.Allow)
+	require(err == nil, "subscriptions.allow", "%v", err)
+	require(s.Timeout >= 0, "subscriptions.timeout", "must not be negative")
+	require(s.FirstRetry >= 0, "subscriptions.first_retry", "must not be negative")
+	require(s.MaxRetry == 0 || s.MaxRetry >= s.FirstRetry, "subscriptions.max_retry", "must be at least first_retry")
 }
 
 // hasScheme holds for a setting that is left empty.

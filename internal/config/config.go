@@ -2,6 +2,9 @@
 package config
 
 import (
+	_ "embed" // the starter file
+	"strings"
+
 	"slices"
 	"time"
 
@@ -14,10 +17,16 @@ import (
 	"github.com/usher-onboarding/usher/domain/message"
 	"github.com/usher-onboarding/usher/domain/onboarding"
 	"github.com/usher-onboarding/usher/internal/cloud"
+	"github.com/usher-onboarding/usher/projections"
 )
 
 // DefaultFile is read if it exists and no other is named.
 const DefaultFile = "usher.yaml"
+
+// Starter is a settings file in which every line is a comment. A # and one space begin prose, and any other line is a setting.
+//
+//go:embed starter.yaml
+var Starter string
 
 // Config is every setting. docs/configuration.md explains each.
 type Config struct {
@@ -51,15 +60,15 @@ type Config struct {
 	Server string `yaml:"server"`
 	Token  string `yaml:"token"`
 
-	Agents         Agents                `yaml:"agents"`
-	Alerts         Alerts                `yaml:"alerts"`
-	Intake         Intake                `yaml:"intake"`
-	Verification   verification.Config   `yaml:"verification"`
-	Provisioning   provisioning.Config   `yaml:"provisioning"`
-	Communications communications.Config `yaml:"communications"`
-	Memory         Memory                `yaml:"memory"`
-	Documents      Documents             `yaml:"documents"`
-	Model          summarizer.Config     `yaml:"model"`
+	Agents         Agents                   `yaml:"agents"`
+	Alerts         Alerts                   `yaml:"alerts"`
+	Intake         Intake                   `yaml:"intake"`
+	Verification   verification.Config      `yaml:"verification"`
+	Provisioning   provisioning.Config      `yaml:"provisioning"`
+	Communications communications.Config    `yaml:"communications"`
+	Memory         projections.MemoryConfig `yaml:"memory"`
+	Documents      Documents                `yaml:"documents"`
+	Model          summarizer.Config        `yaml:"model"`
 
 	Audit         Audit         `yaml:"audit"`
 	Retention     Retention     `yaml:"retention"`
@@ -69,6 +78,14 @@ type Config struct {
 	Console       Console       `yaml:"console"`
 	Portal        Portal        `yaml:"portal"`
 	Notify        Notify        `yaml:"notify"`
+}
+
+// MasterKeys returns the secrets in the setting master_key.
+func (c *Config) MasterKeys() []string { return SplitSecrets(c.MasterKey) }
+
+// SplitSecrets reads a list of secrets, as an editor may have saved it.
+func SplitSecrets(text string) []string {
+	return strings.Fields(strings.NewReplacer(",", " ", "\uFEFF", " ").Replace(text))
 }
 
 // Documents configures the document pipeline.
@@ -111,6 +128,34 @@ type DynamoDB struct {
 	Table string `yaml:"table"`
 }
 
+// Audit configures the signing of the log.
+type Audit struct {
+	// CheckpointInterval is how long an event may stay unsigned. Each interval in which the log has grown stores a
+	// checkpoint of about 250 bytes.
+	CheckpointInterval time.Duration `yaml:"checkpoint_interval"`
+	// CheckpointFolder gets a copy of each checkpoint.
+	CheckpointFolder string `yaml:"checkpoint_folder"`
+}
+
+// Retention says how long after the last thing that happened to it something is erased. What has no period is kept.
+type Retention struct {
+	// Completed, Rejected and Cancelled are for clients, by how their first onboarding ended.
+	Completed domain.Duration `yaml:"completed"`
+	Rejected  domain.Duration `yaml:"rejected"`
+	Cancelled domain.Duration `yaml:"cancelled"`
+	// Unattached is for the documents and inbox items that belong to no client.
+	Unattached domain.Duration `yaml:"unattached"`
+}
+
+// Subscriptions shapes the delivery of webhooks. A time that is left at zero has its default.
+type Subscriptions struct {
+	// Allow holds the private addresses and networks to which webhooks may go.
+	Allow      []string      `yaml:"allow"`
+	Timeout    time.Duration `yaml:"timeout"`
+	FirstRetry time.Duration `yaml:"first_retry"`
+	MaxRetry   time.Duration `yaml:"max_retry"`
+}
+
 // DocumentRoles are the roles of the document pipeline.
 var DocumentRoles = []string{
 	document.RolePDF, document.RoleHTML, document.RoleImage, document.RoleType, document.RoleLanguage, document.RoleSummary, document.RoleQuality,
@@ -126,5 +171,7 @@ func Default() Config {
 		Documents: Documents{BudgetUSD: message.USD(document.DefaultBudgetMicros)},
 		Messages:  InProcess, Registry: InDatabase, SQS: SQS{Prefix: "usher"}, DynamoDB: DynamoDB{Table: "agents"},
 		Agents: Agents{Roles: slices.Clone(Roles), Instances: 2, MaxLoad: domain.MaxLoad, HealthInterval: 10 * time.Second, DrainTimeout: 25 * time.Second},
+		Audit:  Audit{CheckpointInterval: 10 * time.Second}, Console: Console{SessionLife: 12 * time.Hour},
+		Portal: Portal{PerAddress: 5, Total: 100}, Notify: Notify{Every: 30 * time.Second},
 	}
 }

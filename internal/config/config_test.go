@@ -1,11 +1,13 @@
 package config
 
 import (
+	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"reflect"
 	"regexp"
+	"slices"
 	"testing"
 	"time"
 
@@ -78,13 +80,21 @@ func TestWhichFileIsRead(t *testing.T) {
 func TestPathsInTheFileStartAtTheFile(t *testing.T) {
 	dir := t.TempDir()
 	path := filepath.Join(dir, "settings.yaml")
-	require.NoError(t, os.WriteFile(path, []byte("playbook: rules/playbook.yaml\npolicy: ~/policy.yaml"), 0o600))
+	require.NoError(t, os.WriteFile(path, []byte(`
+playbook: rules/playbook.yaml
+policy: ~/policy.yaml
+communications: {templates: a}
+documents: {cache: a}
+verification: {sanctions: {ofac: "https://lists.example/ofac", opensanctions: a, cache: a}}`), 0o600))
 	t.Setenv("HOME", filepath.Join(dir, "home"))
 	t.Setenv("USERPROFILE", filepath.Join(dir, "home"))
 	cfg, err := Load(path, env{}.get)
 	require.NoError(t, err)
 	require.Equal(t, filepath.Join(dir, "rules", "playbook.yaml"), cfg.Playbook)
 	require.Equal(t, filepath.Join(dir, "home", "policy.yaml"), cfg.Policy)
+	lists := cfg.Verification.Sanctions
+	require.Equal(t, slices.Repeat([]string{filepath.Join(dir, "a")}, 4), []string{cfg.Communications.Templates, cfg.Documents.Cache, lists.OpenSanctions, lists.Cache})
+	require.Equal(t, "https://lists.example/ofac", lists.OFAC)
 	require.Equal(t, "usher-data", cfg.Data, "a default is not in the file")
 	cfg, err = Load(path, env{"USHER_PLAYBOOK": "here.yaml"}.get)
 	require.NoError(t, err)
@@ -129,9 +139,29 @@ func TestFaultsInTheEnvironmentNameTheVariable(t *testing.T) {
 		{"USHER_SANDBOX", "maybe", " must be true or false"},
 		{"USHER_AGENTS_DRAIN_TIMEOUT", "30", " must be a length of time, like 30s"},
 		{"USHER_AGENTS_MAX_LOAD", "11", ": agents.max_load must be from 1 to 10"},
+		{"USHER_PORTAL_TOTAL", "0", ": portal.total must be from 1 to 10000"},
+		{"USHER_PORTAL_PER_ADDRESS", "0", ": portal.per_address must be at least 1"},
+		{"USHER_CONSOLE_SESSION_LIFE", "0s", ": console.session_life must be at least 1s"},
+		{"USHER_NOTIFY_EVERY", "0s", ": notify.every must be longer than nothing"},
+		{"USHER_AUDIT_CHECKPOINT_INTERVAL", "0s", ": audit.checkpoint_interval must be at least 100ms"},
+		{"USHER_PUBLIC_URL", "https://usher.example/console", ": public_url must be like https://usher.example.com, with no path"},
 	} {
 		_, err := load(t, "agents: {max_load: 3}", env{test[0]: test[1]})
 		require.EqualError(t, err, test[0]+test[2])
+	}
+}
+
+func TestASharesFormsInTheFileAndTheEnvironment(t *testing.T) {
+	for text, want := range map[string]Share{"0.05": 0.05, "5%": 0.05, "5 %": 0.05, "1": 1, "5": 0, "0": 0, "-0.1": 0, "NaN": 0, "0,05": 0} {
+		fromFile, fileErr := load(t, "alerts:\n  error_rate:\n    above: "+text, nil)
+		fromEnv, envErr := load(t, "", env{"USHER_ALERTS_ERROR_RATE_ABOVE": text})
+		if want == 0 {
+			require.ErrorContains(t, fileErr, "such as 0.05 or 5%", text)
+			require.ErrorContains(t, envErr, "USHER_ALERTS_ERROR_RATE_ABOVE", text)
+			continue
+		}
+		require.NoError(t, errors.Join(fileErr, envErr), text)
+		require.Equal(t, []Share{want, want}, []Share{fromFile.Alerts.ErrorRate.Above, fromEnv.Alerts.ErrorRate.Above}, text)
 	}
 }
 

@@ -29,20 +29,18 @@ func (in *Intake) readSecrets(getenv func(string) string) {
 
 var webhookName = regexp.MustCompile(`^[a-z0-9][a-z0-9_-]{0,39}$`)
 
-func (in *Intake) check() (faults []fault) {
+func (in *Intake) check(require requirement) {
 	if err := in.Mailbox.Check(); err != nil {
 		key, rule, _ := strings.Cut(err.Error(), " ")
-		faults = append(faults, fault{"intake.mailbox." + key, rule})
+		require(false, "intake.mailbox."+key, "%s", rule)
 	}
 	for _, name := range slices.Sorted(maps.Keys(in.Webhooks)) {
 		setting := "intake.webhooks." + name
-		if !webhookName.MatchString(name) {
-			faults = append(faults, fault{setting, "is part of an address: name it with lower-case letters, digits, dashes and underscores"})
-		}
+		require(webhookName.MatchString(name), setting, "is part of an address: name it with lower-case letters, digits, dashes and underscores")
 		_, found := webhook.New(in.Webhooks[name])
 		for _, f := range found {
-			faults = append(faults, fault{setting + "." + strings.Join(f.Keys, "."), f.Rule})
+			require(false, setting+"."+strings.Join(f.Keys, "."), "%s", f.Rule)
 		}
 	}
-	return faults
+
 }

@@ -3,7 +3,6 @@ package config
 import (
 	"encoding/json"
 	"net/url"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -16,14 +15,11 @@ import (
 
 func intakeExample(t *testing.T, file string, secrets ...string) Intake {
 	t.Helper()
-	cfg, err := Load(filepath.Join("..", "..", "examples", "intake", file), func(name string) string {
-		for _, secret := range secrets {
-			if name == "USHER_INTAKE_"+secret {
-				return "a-secret-from-the-environment"
-			}
-		}
-		return ""
-	})
+	variables := env{}
+	for _, secret := range secrets {
+		variables["USHER_INTAKE_"+secret] = "a-secret-from-the-environment"
+	}
+	cfg, err := Load(filepath.Join("..", "..", "examples", "intake", file), variables.get)
 	require.NoError(t, err)
 	return cfg.Intake
 }
@@ -96,9 +92,7 @@ func TestWrongIntakeSettingsAreNamed(t *testing.T) {
 		hook + "      id: deal.id":                                                  "id would be the same for every record",
 		hook + "      auth: hmac":                                                   "header must name",
 	} {
-		path := filepath.Join(t.TempDir(), "usher.yaml")
-		require.NoError(t, os.WriteFile(path, []byte("intake:\n  "+text), 0o600))
-		_, err := Load(path, func(string) string { return "" })
+		_, err := load(t, "intake:\n  "+text, nil)
 		assert.ErrorContains(t, err, want)
 	}
 }

@@ -33,13 +33,7 @@ func Load(path string, getenv func(string) string) (Config, error) {
 	if err != nil {
 		return cfg, err
 	}
-	for _, role := range Roles {
-		if token := strings.TrimSpace(getenv(variable("agents.tokens." + role))); token != "" {
-			tokens := map[string]string{}
-			maps.Copy(tokens, cfg.Agents.Tokens)
-			tokens[role], cfg.Agents.Tokens = token, tokens
-		}
-	}
+	cfg.Agents.readTokens(getenv)
 	cfg.Intake.readSecrets(getenv)
 	var problems yamlfile.Problems
 	for _, f := range cfg.check() {
@@ -53,7 +47,21 @@ func Load(path string, getenv func(string) string) (Config, error) {
 		return cfg, problems
 	}
 	cfg.Agents.Roles = slices.Compact(slices.Sorted(slices.Values(cfg.Agents.Roles)))
+	cfg.PublicURL = asOrigin(cfg.PublicURL)
+	cfg.Communications.PublicURL = cfg.PublicURL
 	return cfg, nil
+}
+
+// readTokens takes each built-in role's token from its variable, such as USHER_AGENTS_TOKENS_INTAKE.
+func (a *Agents) readTokens(getenv func(string) string) {
+	for _, role := range Roles {
+		if token := strings.TrimSpace(getenv(variable("agents.tokens." + role))); token != "" {
+			if a.Tokens == nil {
+				a.Tokens = map[string]string{}
+			}
+			a.Tokens[role] = token
+		}
+	}
 }
 
 // variable returns the name of a setting in the environment.
@@ -81,10 +89,16 @@ func (c *Config) readFile(file yamlfile.File) error {
 	if err := yamlfile.Decode(file, c); err != nil {
 		return err
 	}
-	// A path in the file means the same from whichever folder the program is run.
+	return c.anchorPaths(file)
+}
+
+// anchorPaths makes a path in the file mean the same from whichever folder the program is run.
+func (c *Config) anchorPaths(file yamlfile.File) error {
+	lists := &c.Verification.Sanctions
 	paths := map[string]*string{
 		"data": &c.Data, "playbook": &c.Playbook, "policy": &c.Policy, "files": &c.Files, "intake.mailbox.ca_file": &c.Intake.Mailbox.CAFile,
-		"audit.checkpoint_folder": &c.Audit.CheckpointFolder,
+		"audit.checkpoint_folder": &c.Audit.CheckpointFolder, "communications.templates": &c.Communications.Templates, "documents.cache": &c.Documents.Cache,
+		"verification.sanctions.ofac": &lists.OFAC, "verification.sanctions.opensanctions": &lists.OpenSanctions, "verification.sanctions.cache": &lists.Cache,
 	}
 	for key, value := range paths {
 		keys := strings.Split(key, ".")
@@ -101,6 +115,7 @@ func (c *Config) readFile(file yamlfile.File) error {
 		}
 		*value = filepath.Join(base, *value)
 	}
+
 	return nil
 }
 

@@ -1,5 +1,5 @@
 // Package logcopy moves a log, and what it is useless without, from one back end to another. Every step can be run
-// again after a failure. A move is Copy, and once that succeeds, Files, Keys, Tokens and Checkpoints.
+// again after a failure. app.CopyLog puts the steps in order.
 package logcopy
 
 import (

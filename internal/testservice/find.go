@@ -9,6 +9,9 @@ import (
 	"testing"
 )
 
+// CondaAdvice says how to install most of the programs that tests need.
+const CondaAdvice = "run `micromamba create -y -p .tools/services -c conda-forge postgresql pgvector moto mailpit cfn-lint docker-compose`"
+
 // Find returns the path of a program, from the repository's .tools/*/bin, the PATH or Debian's PostgreSQL folders.
 // If there is none it calls Missing with the advice.
 func Find(t testing.TB, program, advice string) string {
@@ -23,6 +26,16 @@ func Find(t testing.TB, program, advice string) string {
 	}
 	Missing(t, program+" is not installed: "+advice)
 	return ""
+}
+
+// Axe returns the script of axe-core, which checks a page's accessibility.
+func Axe(t testing.TB) string {
+	t.Helper()
+	script, err := os.ReadFile(filepath.Join(repository(), ".tools", "axe", "node_modules", "axe-core", "axe.min.js"))
+	if err != nil {
+		Missing(t, "axe-core is not installed: run npm install --prefix .tools/axe axe-core@4.14.1")
+	}
+	return string(script)
 }
 
 // Missing skips a test for want of a program, or fails it when USHER_TEST_NO_SKIP is 1.

@@ -8,12 +8,9 @@ import (
 	"os/exec"
 	"path/filepath"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 )
-
-const mailpitAdvice = "run: micromamba create -y -p .tools/services -c conda-forge mailpit"
 
 // Mailpit is a running mail server on 127.0.0.1 that keeps what it receives.
 type Mailpit struct {
@@ -25,61 +22,31 @@ type Mailpit struct {
 // StartMailpit starts mailpit with any further flags, until the test ends.
 func StartMailpit(t testing.TB, flags ...string) *Mailpit {
 	t.Helper()
-	program := Find(t, "mailpit", mailpitAdvice)
+	program := Find(t, "mailpit", CondaAdvice)
 	// It cannot say which port it was given, and another process may take one that was free a moment ago.
 	for try := 1; ; try++ {
-		m, said := startMailpit(t, program, flags)
-		if m != nil {
+		m, err := startMailpit(t, program, flags)
+		if err == nil {
 			return m
 		}
-		require.Less(t, try, 3, "mailpit did not start:\n%s", said)
+		require.Less(t, try, 3, err)
 	}
 }
 
-func startMailpit(t testing.TB, program string, flags []string) (m *Mailpit, said []byte) {
-	dir := t.TempDir()
-	var smtp, web *net.TCPAddr
-	var listeners []net.Listener
-	for _, address := range []**net.TCPAddr{&smtp, &web} {
-		l, err := net.Listen("tcp", "127.0.0.1:0")
-		require.NoError(t, err)
-		*address, listeners = l.Addr().(*net.TCPAddr), append(listeners, l)
-	}
-	for _, l := range listeners {
-		require.NoError(t, l.Close())
-	}
-	log, err := os.Create(filepath.Join(dir, "log"))
-	require.NoError(t, err)
-	defer log.Close()
+func startMailpit(t testing.TB, program string, flags []string) (*Mailpit, error) {
+	dir, free := t.TempDir(), freeAddresses(t, 2)
+	smtp, web := free[0], free[1]
 	cmd := exec.Command(program, append([]string{
 		"--smtp", smtp.String(), "--listen", web.String(), "--database", filepath.Join(dir, "mail.db"), "--disable-version-check", "--smtp-disable-rdns",
 	}, flags...)...)
-	cmd.Env, cmd.Stdout, cmd.Stderr = []string{"TMPDIR=" + dir}, log, log // the developer's own variables could make it relay
-	require.NoError(t, cmd.Start())
-	ended := make(chan struct{})
-	go func() {
-		defer close(ended)
-		_ = cmd.Wait() // it ends by being killed
-	}()
-	t.Cleanup(func() {
-		_ = cmd.Process.Kill() // it may have ended already
-		<-ended
-	})
+	cmd.Env = []string{"TMPDIR=" + dir} // the developer's own variables could make it relay
+	server := launch(t, cmd, filepath.Join(dir, "log"))
+	t.Cleanup(func() { server.stop(os.Kill) })
 	listening := func(address *net.TCPAddr) bool {
 		conn, err := net.DialTCP("tcp", nil, address)
 		return err == nil && conn.Close() == nil
 	}
-	for deadline := time.After(time.Minute); !listening(smtp) || !listening(web); {
-		select {
-		case <-time.After(20 * time.Millisecond):
-			continue
-		case <-ended:
-		case <-deadline:
-		}
-		said, _ = os.ReadFile(log.Name())
-		return nil, said
-	}
-	return &Mailpit{Port: smtp.Port, URL: "http://" + web.String()}, nil
+	return &Mailpit{Port: smtp.Port, URL: "http://" + web.String()}, server.await(func() bool { return listening(smtp) && listening(web) })
 }
 
 // MailpitMessage is a mail as mailpit has read it.

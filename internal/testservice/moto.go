@@ -13,14 +13,10 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/google/uuid"
 	"github.com/stretchr/testify/require"
 )
-
-// AWSAdvice says how to install the programs that the AWS and deployment tests need.
-const AWSAdvice = "run: micromamba create -y -p .tools/aws -c conda-forge moto cfn-lint docker-compose"
 
 // MotoRegion is the home region in tests. moto answers for every other region too, each with queues of its own.
 const MotoRegion = "us-east-1"
@@ -57,46 +53,20 @@ var motoAddress = regexp.MustCompile(`Running on (http://127\.0\.0\.1:\d+)\s`)
 // StartMoto starts moto until the test ends, and gives this process dummy AWS keys.
 func StartMoto(t testing.TB) *Moto {
 	t.Helper()
-	cmd := exec.Command(Find(t, "moto_server", AWSAdvice), "-H", "127.0.0.1", "-p", "0")
+	cmd := exec.Command(Find(t, "moto_server", CondaAdvice), "-H", "127.0.0.1", "-p", "0")
 	isolateAWS()
-	output, err := os.Create(filepath.Join(t.TempDir(), "moto.log"))
-	require.NoError(t, err)
-	defer output.Close()
-	cmd.Stdout, cmd.Stderr = output, output
-	require.NoError(t, cmd.Start())
-	ended := make(chan struct{})
-	go func() {
-		defer close(ended)
-		_ = cmd.Wait() // it ends by being killed
-	}()
-	m := &Moto{Stop: func() {
-		_ = cmd.Process.Kill() // it may have ended already
-		<-ended
-	}}
+	server := launch(t, cmd, filepath.Join(t.TempDir(), "moto.log"))
+	m := &Moto{Stop: func() { server.stop(os.Kill) }}
 	t.Cleanup(func() {
 		m.Stop()
 		// moto answers its own faults with a bare 500.
-		said, _ := os.ReadFile(output.Name())
-		if _, trace, found := strings.Cut(string(said), "Traceback"); found && t.Failed() {
+		if _, trace, found := strings.Cut(server.said(), "Traceback"); found && t.Failed() {
 			t.Logf("moto's first fault: Traceback%.8000s", trace)
 		}
 	})
-	for deadline := time.After(2 * time.Minute); ; {
-		said, err := os.ReadFile(output.Name())
-		require.NoError(t, err)
-		if match := motoAddress.FindSubmatch(said); match != nil {
-			m.URL = string(match[1])
-			return m
-		}
-		select {
-		case <-time.After(50 * time.Millisecond):
-		case <-ended:
-			said, _ = os.ReadFile(output.Name())
-			t.Fatalf("moto ended as it started:\n%s", said)
-		case <-deadline:
-			t.Fatalf("moto did not start:\n%s", said)
-		}
-	}
+	require.NoError(t, server.await(func() bool { return motoAddress.MatchString(server.said()) }))
+	m.URL = motoAddress.FindStringSubmatch(server.said())[1]
+	return m
 }
 
 // Env returns the variables that point a child process at this server. Put them after os.Environ().

@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -18,8 +17,6 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/require"
 )
-
-const postgresAdvice = "run `micromamba create -p .tools/services -c conda-forge postgresql pgvector`, or install your system's PostgreSQL server"
 
 // postgresSettings leave out fsync, since tests crash the server and never the machine.
 const postgresSettings = `
@@ -37,8 +34,8 @@ type Postgres struct {
 	port      int
 	databases atomic.Int64
 
-	server *exec.Cmd
-	exited chan struct{}
+	// server is nil while it is stopped.
+	server *process
 }
 
 // Shutdown is a way to stop PostgreSQL.
@@ -55,7 +52,7 @@ const (
 // does, like most in production and unlike Go.
 func StartPostgres(t testing.TB) *Postgres {
 	t.Helper()
-	initdb, err := filepath.EvalSymlinks(Find(t, "initdb", postgresAdvice))
+	initdb, err := filepath.EvalSymlinks(Find(t, "initdb", CondaAdvice+", or install your system's PostgreSQL server"))
 	require.NoError(t, err)
 	dir, err := os.MkdirTemp("", "usher-postgres-") //nolint:usetesting // the server's user cannot enter the parent of t.TempDir
 	require.NoError(t, err)
@@ -75,10 +72,7 @@ func StartPostgres(t testing.TB) *Postgres {
 
 	// Another process may take a free port before the server does.
 	for range 5 {
-		listener, listenErr := net.Listen("tcp", "127.0.0.1:0")
-		require.NoError(t, listenErr)
-		p.port = listener.Addr().(*net.TCPAddr).Port
-		require.NoError(t, listener.Close())
+		p.port = freeAddresses(t, 1)[0].Port
 		if err = p.start(); err == nil {
 			break
 		}
@@ -140,51 +134,26 @@ func (p *Postgres) Start() {
 }
 
 func (p *Postgres) start() error {
-	log, err := os.Create(filepath.Join(p.dir, "log"))
-	if err != nil {
-		return err
-	}
-	defer log.Close()
-	server, exited := p.command("postgres", "-D", "data", "-p", strconv.Itoa(p.port)), make(chan struct{})
-	server.Stdout, server.Stderr = log, log
-	if err := server.Start(); err != nil {
-		return err
-	}
-	p.server, p.exited = server, exited
-	go func() {
-		_ = server.Wait()
-		close(exited)
-	}()
+	p.server = launch(p.t, p.command("postgres", "-D", "data", "-p", strconv.Itoa(p.port)), filepath.Join(p.dir, "log"))
 	// The server's own word comes first, so that nothing is sent to a port that another process has taken.
-	for deadline := time.After(time.Minute); !p.ready(); {
-		select {
-		case <-time.After(10 * time.Millisecond):
-			continue
-		case <-exited:
-		case <-deadline:
-		}
+	err := p.server.await(p.ready)
+	if err != nil {
 		p.Stop(Immediate)
-		said, _ := os.ReadFile(log.Name())
-		return fmt.Errorf("PostgreSQL did not start:\n%s", said)
 	}
-	return nil
+	return err
 }
 
 // ready reads the server's status from its lock file, as pg_ctl does.
 func (p *Postgres) ready() bool {
 	lock, _ := os.ReadFile(filepath.Join(p.dir, "data", "postmaster.pid"))
 	words := strings.Fields(string(lock))
-	return len(words) > 1 && words[0] == strconv.Itoa(p.server.Process.Pid) && words[len(words)-1] == "ready"
+	return len(words) > 1 && words[0] == strconv.Itoa(p.server.cmd.Process.Pid) && words[len(words)-1] == "ready"
 }
 
 // Stop stops the server, if it is running, and returns when it has gone.
 func (p *Postgres) Stop(how Shutdown) {
-	if p.server == nil {
-		return
+	if p.server != nil {
+		p.server.stop(syscall.Signal(how))
+		p.server = nil
 	}
-	if p.server.Process.Signal(syscall.Signal(how)) != nil {
-		_ = p.server.Process.Kill() // it has exited already, or the system has no signals
-	}
-	<-p.exited
-	p.server = nil
 }

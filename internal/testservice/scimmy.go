@@ -64,7 +64,7 @@ func StartScimmy(t testing.TB) string {
 	cmd := exec.Command(Find(t, "node", scimmyAdvice), "--input-type=module", "--eval", scimmyServer)
 	cmd.Dir, cmd.Stderr = filepath.Join(repository(), ".tools", "scimmy"), t.Output()
 	if _, err := os.Stat(filepath.Join(cmd.Dir, "node_modules", "scimmy-routers")); err != nil {
-		Find(t, filepath.Join(cmd.Dir, "node_modules", "scimmy-routers"), scimmyAdvice) // it skips or fails
+		Missing(t, "scimmy is not installed: "+scimmyAdvice)
 	}
 	input, err := cmd.StdinPipe()
 	require.NoError(t, err)

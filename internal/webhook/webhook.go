@@ -7,6 +7,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"net/url"
 
 	"github.com/usher-onboarding/usher/internal/guard"
 )
@@ -26,4 +27,22 @@ func Poster(service, address, setting string) func(ctx context.Context, body []b
 		}
 		return err
 	}
+}
+
+// Reach connects to the host of an address, and posts nothing.
+func Reach(ctx context.Context, address, setting string) error {
+	u, err := url.Parse(address)
+	if err != nil {
+		return fmt.Errorf("%s is not an address", setting)
+	}
+	req, err := http.NewRequestWithContext(ctx, http.MethodHead, u.Scheme+"://"+u.Host, nil)
+	if err != nil {
+		return fmt.Errorf("%s is not an address", setting)
+	}
+	// Any answer will do, even a failure's: the host owes nothing to this path.
+	reply, err := guard.New("webhook", guard.Limits{}).HTTP(req)
+	if err != nil && reply.Status == 0 {
+		return fmt.Errorf("%s cannot be reached: check %s (%w)", u.Host, setting, err)
+	}
+	return nil
 }
