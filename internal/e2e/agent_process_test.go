@@ -1,95 +1,12 @@
 package e2e
 
 import (
-	"io"
-	"log"
-	"net/http"
-	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
 	"strings"
-	"sync"
-	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
-
-// relay is an address that outlives the process behind it, so that no test calls a port that has been given up.
-type relay struct {
-	url    string
-	target atomic.Pointer[url.URL]
-
-	mu sync.Mutex
-	// misses holds the time of each request that has failed since the last that got through.
-	misses []time.Time
-}
-
-// newRelay returns a relay that answers 200 by itself until it is pointed elsewhere.
-func newRelay(t *testing.T) *relay {
-	r := &relay{}
-	front := httptest.NewServer(r)
-	t.Cleanup(front.Close)
-	r.url = front.URL
-	r.point(answerOK(t))
-	return r
-}
-
-func (r *relay) ServeHTTP(w http.ResponseWriter, req *http.Request) {
-	through := false
-	defer func() {
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		if r.misses = append(r.misses, time.Now()); through {
-			r.misses = nil
-		}
-	}()
-	target := r.target.Load()
-	if target == nil {
-		panic(http.ErrAbortHandler)
-	}
-	proxy := httputil.NewSingleHostReverseProxy(target)
-	proxy.Transport, proxy.ErrorLog = web.Transport, log.New(io.Discard, "", 0)
-	proxy.ErrorHandler = func(http.ResponseWriter, *http.Request, error) { panic(http.ErrAbortHandler) }
-	proxy.ServeHTTP(w, req)
-	through = true
-}
-
-func (r *relay) missesBefore(moment time.Time) int {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return len(where(r.misses, moment.After))
-}
-
-func (r *relay) point(address string) {
-	r.target.Store(&url.URL{Scheme: "http", Host: strings.TrimPrefix(address, "http://")})
-}
-
-func (r *relay) cut() { r.target.Store(nil) }
-
-// agentProcess is `usher agent`, with the relay through which the server checks its health.
-type agentProcess struct {
-	*process
-	health *relay
-}
-
-func (s *server) startAgent(serverURL, role, id string) agentProcess {
-	s.t.Helper()
-	a, token := agentProcess{health: newRelay(s.t)}, s.newToken(id, "--agent-role", role)
-	a.process = spawn(s.t, s.t.TempDir(), []string{"USHER_TOKEN=" + token}, program,
-		"agent", "--role", role, "--id", id, "--server", serverURL, "--health-url", a.health.url+"/health")
-	a.health.point(a.logged(`listen=(\S+) `))
-	return a
-}
-
-func (c client) awaitAgent(id, status string) {
-	c.t.Helper()
-	await(c.t, id+" to be "+status, func() bool {
-		return len(where(list[agent](c, "/v1/agents"), func(a agent) bool { return a.ID == id && a.Status == status })) > 0
-	})
-}
 
 // life returns the stages that the audit log holds for an agent.
 func (c client) life(id string) (stages []string) {
@@ -105,7 +22,7 @@ func TestEveryRoleRunsAsItsOwnProcess(t *testing.T) {
 	t.Parallel()
 	s := serve(t, roles("[]"))
 	id := s.apply(application(active))
-	for _, role := range []string{"intake", "verification", "provisioning", "communications"} {
+	for _, role := range onboardingRoles {
 		p := spawn(t, t.TempDir(), []string{"USHER_TOKEN=" + s.agentToken(role), "USHER_SERVER=" + s.url}, program, "agent", "--role", role)
 		health := client{t: t, url: p.logged(`health_url=(\S+)/health`)}
 		assert.Contains(t, health.send("GET", "/health", "").want(200).body, `"executing"`)
@@ -118,9 +35,9 @@ func TestEveryRoleRunsAsItsOwnProcess(t *testing.T) {
 
 func TestKilledAgentFailsThreeChecksAndItsTaskCostsNoAttempt(t *testing.T) {
 	t.Parallel()
-	alerts, alerted := webhook(t)
+	hook := newOutlet(t)
 	// With no retries, one attempt spent would be a dead letter.
-	s := serve(t, alerts, noProvisioning, policy("retry_delays: []"), set("USHER_AGENTS_HEALTH_INTERVAL=500ms"))
+	s := serve(t, hook.getsAlerts, noProvisioning, policy("retry_delays: []"), set("USHER_AGENTS_HEALTH_INTERVAL=500ms"))
 	first := s.startAgent(s.url, "provisioning", "first")
 	s.fault("workspace", `{"delay_ms": 600000, "count": 1}`)
 	id := s.apply(application(active))
@@ -137,7 +54,7 @@ func TestKilledAgentFailsThreeChecksAndItsTaskCostsNoAttempt(t *testing.T) {
 	assert.Equal(t, []string{"agent_lost"}, each(s.audit(id, "EXPIRE"), reasonOf))
 	assert.Equal(t, []string{"first", "second"}, each(s.dispatches(id, "create_workspace"), func(e entry) string { return e.Agent }))
 	assert.Empty(t, s.rungs(id))
-	assert.Contains(t, alerted("agent_failed").Text, "first")
+	assert.Contains(t, hook.await("agent_failed", 1)[0].Text, "first")
 	s.provisionedOnce(1)
 }
 
@@ -148,9 +65,8 @@ func TestAgentFinishesItsTaskOnSIGTERM(t *testing.T) {
 	s.fault("workspace", `{"method": "POST", "delay_ms": 2000}`)
 	id := s.apply(application(dissolved))
 	await(t, "the creation to be under way", func() bool { return s.caught("workspace") == 1 })
-	a.terminate()
+	a.stop()
 
-	assert.Zero(t, a.wait())
 	assert.NotRegexp(t, "level=(WARN|ERROR)", a.stderr.String())
 	assert.Equal(t, []string{"PROVISIONING", "REGISTERING", "IDLE", "DRAINING", "TERMINATED"}, s.life("leaver"))
 	created := s.onboarding(id).step("create_workspace")

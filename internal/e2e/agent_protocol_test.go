@@ -5,8 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"net/http"
-	"net/http/httptest"
 	"slices"
 	"strings"
 	"testing"
@@ -37,13 +35,6 @@ type lease struct {
 }
 
 func checksum(state string) string { return fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(state))) }
-
-// answerOK returns the address of a server that answers 200 to everything.
-func answerOK(t *testing.T) string {
-	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
-	t.Cleanup(server.Close)
-	return server.URL
-}
 
 // enlist registers an agent that is always healthy.
 func (s *server) enlist(id, role, capability, token string) handAgent {

@@ -1,19 +1,14 @@
 package e2e
 
 import (
+	"path/filepath"
+	"regexp"
 	"strings"
-	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
-
-// terminate sends SIGTERM.
-func (p *process) terminate() {
-	p.t.Helper()
-	require.NoError(p.t, p.cmd.Process.Signal(syscall.SIGTERM))
-}
 
 func TestExitCodesTellFailureFromWrongUsage(t *testing.T) {
 	t.Parallel()
@@ -68,15 +63,30 @@ func TestFolderTakesOneServerOfOneKind(t *testing.T) {
 func TestServerFinishesItsTasksOnSIGTERM(t *testing.T) {
 	t.Parallel()
 	s := serve(t)
-	s.follow("")() // an open stream does not hold the shutdown up
+	s.follow("", "")() // an open stream does not hold the shutdown up
 	s.fault("workspace", `{"method": "POST", "delay_ms": 1000}`)
 	id := s.apply(application(active))
 	await(t, "the creation to be under way", func() bool { return s.caught("workspace") == 1 })
-	s.process.terminate()
-	assert.Zero(t, s.process.wait())
+	s.process.stop()
 	assert.NotContains(t, s.process.stderr.String(), "level=ERROR")
 
 	s.start()
 	assert.Equal(t, 1, s.awaitStatus(id, "completed").step("create_workspace").Attempts)
 	s.provisionedOnce(1)
+}
+
+func TestInitWritesSettingsThatPassWithOrWithoutTheirHashes(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	require.Zero(t, usher(t, dir, nil, "init").code)
+	assert.Zero(t, usher(t, dir, nil, "check").code)
+
+	edited := regexp.MustCompile(`(?m)^#([a-z]|  )`).ReplaceAllString(read(t, filepath.Join(dir, "usher.yaml")), "$1")
+	require.Contains(t, edited, "\n  smtp:")
+	path := write(t, dir, "usher.yaml", edited)
+	checked := usher(t, dir, []string{"USHER_COMMUNICATIONS_SMTP_PASSWORD=password"}, "check") // which contacts nothing
+	assert.Zero(t, checked.code, checked.stderr)
+
+	assert.Contains(t, usher(t, dir, nil, "init").stderr, "exists already")
+	assert.Equal(t, edited, read(t, path))
 }

@@ -6,7 +6,6 @@ import (
 	"net/http/httptest"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -15,11 +14,6 @@ import (
 
 	"github.com/usher-onboarding/usher/internal/testservice"
 )
-
-type kickoffMail struct {
-	To, Text, Calendar string
-	MessageID          string `json:"message_id"`
-}
 
 type kickoffState struct {
 	Communications struct {
@@ -45,10 +39,10 @@ func TestOneCorrectionMovesTheWelcomeAndTheInvitation(t *testing.T) {
 	id := s.apply(application(active, `"notes": "Can our staff sign in through Okta?"`))
 	client := s.awaitStatus(id, "completed").ClientID
 	seen := 0
-	fresh := func(to ...string) []kickoffMail {
-		mails := list[kickoffMail](s.client, "/sandbox/mail")[seen:]
+	fresh := func(to ...string) []mail {
+		mails := list[mail](s.client, "/sandbox/mail")[seen:]
 		seen += len(mails)
-		require.Equal(t, to, each(mails, func(m kickoffMail) string { return m.To }))
+		require.Equal(t, to, each(mails, func(m mail) string { return m.To }))
 		return mails
 	}
 	change := func(route, body string) {
@@ -98,13 +92,7 @@ func TestFiftyKickoffsAtOnceNeverDoubleBook(t *testing.T) {
 		"USHER_COMMUNICATIONS_FROM=team@vendor.example", "USHER_COMMUNICATIONS_SMTP_HOST=127.0.0.1", "USHER_COMMUNICATIONS_SMTP_TLS=none",
 		fmt.Sprint("USHER_COMMUNICATIONS_SMTP_PORT=", mailpit.Port), "USHER_COMMUNICATIONS_KICKOFF_HOSTS="+fmt.Sprintf(host+","+host, "a", "b"),
 	))
-	replies := make([]reply, n)
-	var wg sync.WaitGroup
-	for i := range n {
-		wg.Go(func() { replies[i], _ = s.try("POST", "/v1/onboardings", application(active+i)) })
-	}
-	wg.Wait()
-	ids := each(replies, reply.accepted)
+	ids := applyAll(t, 0, n, s)
 	s.awaitAll(ids)
 
 	booked := map[string][]int64{}

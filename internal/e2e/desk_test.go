@@ -2,44 +2,32 @@ package e2e
 
 import (
 	"fmt"
-	"io"
-	"net/http"
-	"net/http/httptest"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"github.com/usher-onboarding/usher/internal/testservice"
 )
 
-type deskReview struct {
-	review
-	Assignee      string
-	NeedsTwo      bool                         `json:"needs_two_approvers"`
-	FirstApproval *struct{ By, Reason string } `json:"first_approval"`
-}
-
-type deskResult struct {
+type bulkResult struct {
 	ID, Outcome string
 	Problem     problem
 }
 
-func deskReviewers(c client) []string {
-	return each(list[workspace](c, "/v1/reviewers"), func(w workspace) string { return w.Name })
+func (c client) reviewers() []string {
+	type reviewer struct{ Name string }
+	return each(list[reviewer](c, "/v1/reviewers"), func(r reviewer) string { return r.Name })
 }
 
 func (c client) deskQueue(query string) []string {
 	return each(list[review](c, "/v1/desk?limit=2&"+query), func(r review) string { return r.ID })
 }
 
-func (c client) deskBulk(path, members string, ids ...string) []deskResult {
+func (c client) inBulk(path, members string, ids ...string) []bulkResult {
 	c.t.Helper()
 	body := fmt.Sprintf(`{"ids": ["%s"], "reason": "checked together"%s}`, strings.Join(ids, `", "`), members)
-	return parse[page[deskResult]](c.t, c.send("POST", "/v1/desk/"+path, body).want(200).body).Items
+	return parse[page[bulkResult]](c.t, c.send("POST", "/v1/desk/"+path, body).want(200).body).Items
 }
 
 func TestPeopleShareTheDesk(t *testing.T) {
@@ -95,11 +83,11 @@ func shareTheDesk(t *testing.T, s, other *server) {
 	holder := both("/v1/reviews/"+old+"/claim", "")
 	assert.Equal(t, holder, s.audit(onboardingOf(old), "CLAIM")[0].Actor)
 	decider := both("/v1/reviews/"+urgent+"/decision", `{"decision": "reject", "reason": "dissolved"}`)
-	assert.Equal(t, []string{decider}, each(s.audit(onboardingOf(urgent), "REJECT"), func(e entry) string { return e.Actor }))
+	assert.Equal(t, []string{decider}, each(s.audit(onboardingOf(urgent), "REJECT"), actorOf))
 
-	assert.Equal(t, []string{"Ada", "Bo", "admin"}, deskReviewers(ada))
+	assert.Equal(t, []string{"Ada", "Bo", "admin"}, ada.reviewers())
 	assert.Equal(t, "to", ada.send("POST", "/v1/reviews/"+old+"/assign", `{"to": "Audra"}`).problem(422).field())
-	assert.Equal(t, "Bo", parse[deskReview](t, ada.send("POST", "/v1/reviews/"+old+"/assign", `{"to": "bo "}`).want(200).body).Assignee)
+	assert.Equal(t, "Bo", parse[review](t, ada.send("POST", "/v1/reviews/"+old+"/assign", `{"to": "bo "}`).want(200).body).Assignee)
 	ada.decide(review{ID: contract}, "request_info").want(200)
 	s.awaitStatus(onboardingOf(contract), "waiting_for_client")
 	assert.Equal(t, []string{fast, old, card, contract + ".2"}, ada.deskQueue(""))
@@ -113,15 +101,15 @@ func shareTheDesk(t *testing.T, s, other *server) {
 	s.mustRun("projections", "rebuild")
 	assert.Equal(t, queue, bo.send("GET", "/v1/desk", "").body)
 
-	results := ada.deskBulk("decisions", `, "decision": "approve"`, fast, old, "no-such.review", urgent, fast)
+	results := ada.inBulk("decisions", `, "decision": "approve"`, fast, old, "no-such.review", urgent, fast)
 	assert.Equal(t, []string{"done 0 ", "failed 409 claimed", "failed 404 ", "failed 409 already_decided"},
-		each(results, func(r deskResult) string { return fmt.Sprintf("%s %d %s", r.Outcome, r.Problem.Status, r.Problem.Code) }))
+		each(results, func(r bulkResult) string { return fmt.Sprintf("%s %d %s", r.Outcome, r.Problem.Status, r.Problem.Code) }))
 	ada.send("POST", "/v1/reviews/"+old+"/release", "").want(200)
 	ada.decide(review{ID: old}, "approve").want(200)
 	assert.Equal(t, "reason", ada.send("POST", "/v1/desk/cancellations", `{"ids": ["a"]}`).problem(422).field())
 	assert.Equal(t, "ids", ada.send("POST", "/v1/desk/cancellations", `{"reason": "r", "ids": [`+strings.Repeat(`"a",`, 200)+`"a"]}`).problem(422).field())
-	results = bo.deskBulk("cancellations", "", onboardingOf(card), onboardingOf(urgent), onboardingOf(contract))
-	assert.Equal(t, []string{"done", "failed", "done"}, each(results, func(r deskResult) string { return r.Outcome }))
+	results = bo.inBulk("cancellations", "", onboardingOf(card), onboardingOf(urgent), onboardingOf(contract))
+	assert.Equal(t, []string{"done", "failed", "done"}, each(results, func(r bulkResult) string { return r.Outcome }))
 	for id, status := range map[string]string{fast: "completed", old: "completed", card: "cancelled", contract: "cancelled", urgent: "rejected"} {
 		s.awaitStatus(onboardingOf(id), status)
 	}
@@ -142,7 +130,7 @@ func TestSanctionsAndPaymentCasesTakeTwoApprovers(t *testing.T) {
 	assert.Equal(t, "needs_review", parse[onboarding](t, ada.send("POST", "/v1/reviews/"+r.ID+"/decision", approval).want(200).body).Status)
 	s.crash()
 	ada.url, bo.url = s.url, s.url
-	open := list[deskReview](bo, "/v1/desk")[0]
+	open := list[review](bo, "/v1/desk")[0]
 	require.True(t, open.NeedsTwo)
 	assert.Equal(t, &struct{ By, Reason string }{"Ada", "another person of that name"}, open.FirstApproval)
 	assert.Equal(t, "second_approver", ada.send("POST", "/v1/reviews/"+r.ID+"/decision", approval).problem(409).Code)
@@ -151,85 +139,18 @@ func TestSanctionsAndPaymentCasesTakeTwoApprovers(t *testing.T) {
 	bo.send("POST", "/v1/reviews/"+r.ID+"/decision", approval).want(200)
 	s.awaitStatus(id, "completed")
 	for decision, person := range map[string]string{"FIRST_APPROVAL": "Ada", "APPROVE": "Bo", "CLEAR_HITS": "Bo", "LINK": "Bo"} {
-		assert.Equal(t, []string{person}, each(s.audit(id, decision), func(e entry) string { return e.Actor }), decision)
+		assert.Equal(t, []string{person}, each(s.audit(id, decision), actorOf), decision)
 	}
 	assert.Contains(t, s.send("GET", "/v1/events?limit=1000", "").body, `"by":"Bo","first_by":"Ada"`)
 
-	held := s.intakePost(intakeMail("someone@gmail.com", "", "Charge 4111 1111 1111 1111"), "held").Item
+	held := s.postMail(rawMail("someone@gmail.com", "", "Charge 4111 1111 1111 1111"), "held").Item
 	await(t, "Bo to claim it", func() bool { return bo.send("POST", "/v1/reviews/"+held+".place/claim", "").status == 200 })
 	place := `{"reason": "a new client", "application": ` + application(active+1) + `}`
 	assert.Equal(t, "claimed", ada.send("POST", "/v1/inbox/"+held+"/place", place).problem(409).Code)
-	r = s.awaitReview(parse[intakeReceipt](t, bo.send("POST", "/v1/inbox/"+held+"/place", place).want(202).body).Onboarding, "payment_data")
-	assert.Equal(t, "needs_second_approver", bo.deskBulk("decisions", `, "decision": "approve"`, r.ID, r.ID)[0].Outcome)
-	assert.Equal(t, "second_approver", bo.deskBulk("decisions", `, "decision": "approve"`, r.ID)[0].Problem.Code)
-	assert.Equal(t, "done", ada.deskBulk("decisions", `, "decision": "approve"`, r.ID)[0].Outcome)
+	r = s.awaitReview(parse[receipt](t, bo.send("POST", "/v1/inbox/"+held+"/place", place).want(202).body).Onboarding, "payment_data")
+	assert.Equal(t, "needs_second_approver", bo.inBulk("decisions", `, "decision": "approve"`, r.ID, r.ID)[0].Outcome)
+	assert.Equal(t, "second_approver", bo.inBulk("decisions", `, "decision": "approve"`, r.ID)[0].Problem.Code)
+	assert.Equal(t, "done", ada.inBulk("decisions", `, "decision": "approve"`, r.ID)[0].Outcome)
 	s.awaitStatus(r.OnboardingID, "completed")
 	s.mustRun("replay", "--all")
-}
-
-// chatRoom is a webhook that keeps the texts that it takes.
-type chatRoom struct {
-	*httptest.Server
-	output
-	down    atomic.Bool
-	refused atomic.Int32
-}
-
-func newChatRoom(t *testing.T) *chatRoom {
-	c := &chatRoom{}
-	c.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if c.down.Load() {
-			c.refused.Add(1)
-			w.WriteHeader(http.StatusNotFound)
-			return
-		}
-		body, _ := io.ReadAll(r.Body)
-		_, _ = c.Write(append(body, '\n'))
-	}))
-	t.Cleanup(c.Close)
-	return c
-}
-
-func TestStaffHearOfNewCasesInAChat(t *testing.T) {
-	t.Parallel()
-	chat := newChatRoom(t)
-	s := serve(t)
-	before := s.awaitReview(s.apply(application(dissolved)), "low_confidence")
-	s.crash(set("USHER_NOTIFY_WEBHOOK_URL="+chat.URL, "USHER_NOTIFY_EVERY=50ms", "USHER_PUBLIC_URL=https://usher.example"))
-	first := s.awaitReview(s.apply(application(dissolved+1)), "low_confidence")
-	await(t, "a notice", func() bool { return chat.String() != "" })
-	assert.JSONEq(t, `{"text": "A new case needs a review:\n\n- check contradicted, low confidence: https://usher.example/console/reviews/`+first.ID+`\n"}`, chat.String())
-
-	chat.down.Store(true)
-	var burst []review
-	for _, id := range applyAll(t, dissolved-active+2, 13, s) {
-		burst = append(burst, s.awaitReview(id, "low_confidence"))
-	}
-	s.decide(burst[0], "request_info").want(200)
-	s.awaitStatus(burst[0].OnboardingID, "waiting_for_client")
-	await(t, "the chat to refuse one", func() bool { return chat.refused.Load() > 0 })
-	s.process.kill()
-	chat.down.Store(false)
-	s.start()
-	await(t, "the digest", func() bool { return strings.Count(chat.String(), "\n") == 2 })
-	assert.Contains(t, chat.String(), "12 new cases need a review")
-	assert.Contains(t, chat.String(), "and 2 more: https://usher.example/console/reviews")
-	for _, unwanted := range []string{before.ID, burst[0].ID, "Sample", "sample-"} {
-		assert.NotContains(t, chat.String(), unwanted)
-	}
-}
-
-func TestStaffHearOfNewCasesByMail(t *testing.T) {
-	t.Parallel()
-	post := testservice.StartMailpit(t)
-	s := serve(t, live, set("USHER_NOTIFY_MAIL=Desk <desk@staff.example>,lead@staff.example", "USHER_NOTIFY_EVERY=50ms", "USHER_COMMUNICATIONS_FROM=usher@staff.example",
-		"USHER_COMMUNICATIONS_SMTP_HOST=127.0.0.1", "USHER_COMMUNICATIONS_SMTP_TLS=none", fmt.Sprint("USHER_COMMUNICATIONS_SMTP_PORT=", post.Port)))
-	r := s.awaitReview(s.apply(application(active)), "manual_step")
-	for _, to := range []string{"desk@staff.example", "lead@staff.example"} {
-		await(t, "a mail to "+to, func() bool {
-			return len(where(post.Messages(t, to), func(m testservice.MailpitMessage) bool {
-				return strings.Contains(m.Text, s.url+"/console/reviews/"+r.ID)
-			})) == 1
-		})
-	}
 }

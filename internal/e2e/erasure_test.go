@@ -1,9 +1,7 @@
 package e2e
 
 import (
-	"database/sql"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -44,9 +42,9 @@ func (s *server) richClient(number int) (id, path string) {
 	approve(id)
 	path = "/v1/clients/" + s.onboarding(id).ClientID
 	approve(s.send("POST", "/v1/onboardings/"+id+"/corrections", `{"company": {"name": "Quokka Holdings Ltd"}, "reason": "the quokka was renamed"}`).accepted())
-	s.intakePost(intakeMail(contact, "", "A quokka writes."), "joined")
+	s.postMail(rawMail(contact, "", "A quokka writes."), "joined")
 	s.send("POST", path+"/notes", `{"text": "the quokka prefers mornings"}`).want(201)
-	held := s.intakePost(intakeMail("other-quokka@elsewhere.example", "", "Who reads the quokka's mail?"), "held").Item
+	held := s.postMail(rawMail("other-quokka@elsewhere.example", "", "Who reads the quokka's mail?"), "held").Item
 	s.send("POST", "/v1/inbox/"+held+"/place", fmt.Sprintf(`{"onboarding_id": %q, "reason": "it is the quokka's"}`, id)).want(202)
 	return id, path
 }
@@ -67,18 +65,6 @@ func (c client) shown(id, path string) (all string) {
 	return strings.ToLower(all)
 }
 
-// holding returns the files in which a text stands, in any letter case.
-func holding(t *testing.T, dir, text string) (paths []string) {
-	t.Helper()
-	require.NoError(t, filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() && strings.Contains(strings.ToLower(read(t, path)), strings.ToLower(text)) {
-			paths = append(paths, path)
-		}
-		return err
-	}))
-	return paths
-}
-
 func TestErasureLeavesTheDecisionsAndNoneOfTheText(t *testing.T) {
 	t.Parallel()
 	s := serve(t)
@@ -89,9 +75,7 @@ func TestErasureLeavesTheDecisionsAndNoneOfTheText(t *testing.T) {
 	}
 	require.Contains(t, s.shown(id, path), telltale)
 	require.NotEmpty(t, holding(t, s.file(""), telltale))
-	keys, err := sql.Open("sqlite", s.file("keys.db"))
-	require.NoError(t, err)
-	defer keys.Close()
+	keys := s.database("keys.db")
 	var wrapped string
 	require.NoError(t, keys.QueryRow("SELECT material FROM keys WHERE id = ?", "workflow-"+id).Scan(&wrapped))
 	require.NotEmpty(t, holding(t, s.file(""), wrapped))
@@ -147,7 +131,7 @@ func TestErasureLeavesTheDecisionsAndNoneOfTheText(t *testing.T) {
 	assert.Empty(t, holding(t, s.file(""), telltale))
 
 	// A mail that is to be erased cannot be copied into an onboarding first.
-	stray := s.intakePost(intakeMail("stray@elsewhere.example", "", "Hello"), "held").Item
+	stray := s.postMail(rawMail("stray@elsewhere.example", "", "Hello"), "held").Item
 	s.send("POST", "/v1/inbox/"+stray+"/erase", "").want(202)
 	assert.Equal(t, "erasure_requested", s.send("POST", "/v1/inbox/"+stray+"/place", fmt.Sprintf(`{"onboarding_id": %q, "reason": "theirs"}`, others[1])).problem(409).Code)
 
@@ -179,11 +163,6 @@ func TestErasureReachesEveryReplica(t *testing.T) {
 	standby.mustRun("replay", "--all")
 }
 
-var bothDatabases = map[string]func(*testing.T) option{
-	"SQLite":     func(*testing.T) option { return set() },
-	"PostgreSQL": func(t *testing.T) option { _, database := onPostgres(t); return database },
-}
-
 func TestRetentionErasesWhatHasAPeriodAndNoHold(t *testing.T) {
 	t.Parallel()
 	for name, storage := range bothDatabases {
@@ -206,51 +185,6 @@ func TestRetentionErasesWhatHasAPeriodAndNoHold(t *testing.T) {
 			}
 			s.send("POST", pathOf(held)+"/release", `{"reason": "it was lost"}`).want(200)
 			s.awaitErased(pathOf(held))
-		})
-	}
-}
-
-func TestOnlyTheRightMasterKeyStartsAServer(t *testing.T) {
-	t.Parallel()
-	for name, storage := range bothDatabases {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			s := serve(t, storage(t))
-			id := s.apply(application(active))
-			s.awaitStatus(id, "completed")
-			first, second := strings.Repeat("1", 32), strings.TrimSpace(s.mustRun("keys", "new"))
-			use := func(key string) { set("USHER_MASTER_KEY=" + key)(s) }
-			refused := func(key string) {
-				t.Helper()
-				use(key)
-				r := s.run("serve", "--listen", "127.0.0.1:0")
-				assert.Equal(t, 1, r.code)
-				assert.Contains(t, r.stderr, "the master key is missing or wrong. Nothing has been erased")
-			}
-			assert.Contains(t, s.run("keys", "rotate").stderr, "stop it first")
-			s.process.kill()
-			if name == "SQLite" {
-				made := read(t, s.file("master.key"))
-				s.mustRun("keys", "rotate")
-				assert.Empty(t, holding(t, s.file(""), strings.TrimSpace(made)))
-			}
-			refused(first)
-			await(t, "the lease to run out", func() bool { return s.run("keys", "rotate").code == 0 })
-			refused("")
-
-			use(second + "," + first)
-			s.start()
-			s.awaitStatus(s.apply(application(active+2)), "completed")
-			s.process.kill()
-			refused(first) // which still opens all but the newest key
-			use(second + "," + first)
-			s.start()
-			s.mustRun("keys", "rotate")
-			s.awaitStatus(s.apply(application(active+1)), "completed")
-			s.process.kill()
-			refused(first)
-			use(second)
-			assert.Contains(t, s.mustRun("replay", id, "--json"), "Sample 90000001 Ltd")
 		})
 	}
 }

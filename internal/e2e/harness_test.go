@@ -1,5 +1,6 @@
 // Package e2e drives the built program as its users do: by its command line and over HTTP. It imports none of the
-// product, so a renamed field or flag fails here.
+// product, so a renamed field or flag fails here. The files named harness hold the helpers that most tests share.
+
 package e2e
 
 import (
@@ -11,10 +12,12 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 
@@ -115,6 +118,16 @@ func (p *process) kill() {
 	<-p.exited
 }
 
+// stop ends the process as a deployment does, and requires that it exits with 0.
+func (p *process) stop() {
+	p.t.Helper()
+	if err := p.cmd.Process.Signal(syscall.SIGTERM); err != nil {
+		require.Equal(p.t, "windows", runtime.GOOS, err)
+		p.t.Skip("this system cannot ask a process to stop")
+	}
+	require.Zero(p.t, p.wait())
+}
+
 func (p *process) running() bool {
 	select {
 	case <-p.exited:
@@ -167,35 +180,6 @@ func await(t *testing.T, what string, reached func() bool) {
 	}
 }
 
-// server is `usher serve` in a folder of its own, with a client that holds the admin token.
-type server struct {
-	client
-	dir     string
-	env     []string
-	process *process
-}
-
-// option changes a server before it starts.
-type option func(*server)
-
-// set gives settings as NAME=value. A later one replaces an earlier one.
-func set(variables ...string) option {
-	return func(s *server) { s.env = append(s.env, variables...) }
-}
-
-func playbook(yaml string) option {
-	return func(s *server) { set("USHER_PLAYBOOK=" + write(s.t, s.dir, "playbook.yaml", yaml))(s) }
-}
-
-func policy(yaml string) option {
-	return func(s *server) { set("USHER_POLICY=" + write(s.t, s.dir, "policy.yaml", yaml))(s) }
-}
-
-// roles names the only built-in agents to run.
-func roles(names string) option { return set("USHER_AGENTS_ROLES=" + names) }
-
-var live = set("USHER_SANDBOX=false")
-
 func write(t *testing.T, dir, name, text string) string {
 	t.Helper()
 	path := filepath.Join(dir, name)
@@ -209,81 +193,3 @@ func read(t *testing.T, path string) string {
 	require.NoError(t, err)
 	return string(text)
 }
-
-// newServer returns a sandbox that has yet to start.
-func newServer(t *testing.T) *server {
-	s := &server{client: client{t: t, token: adminToken}, dir: t.TempDir()}
-	s.env = []string{"USHER_SANDBOX=true", "USHER_ADMIN_TOKEN=" + adminToken, "USHER_DATA=" + s.file("")}
-	return s
-}
-
-// serve starts a server, which is a sandbox unless an option says otherwise.
-func serve(t *testing.T, options ...option) *server {
-	t.Helper()
-	s := newServer(t)
-	s.start(options...)
-	return s
-}
-
-// start starts the server again after it has ended. Its address changes.
-func (s *server) start(options ...option) {
-	s.t.Helper()
-	s.launch(options...)
-	s.awaitReady()
-}
-
-func (s *server) launch(options ...option) {
-	s.t.Helper()
-	for _, apply := range options {
-		apply(s)
-	}
-	s.process = spawn(s.t, s.dir, s.env, program, "serve", "--listen", "127.0.0.1:0")
-}
-
-func (s *server) awaitReady() {
-	s.t.Helper()
-	s.url = s.process.logged(`msg=listening url=(\S+) `)
-	await(s.t, "the server to be ready", func() bool { return s.send("GET", "/ready", "").status == 200 })
-}
-
-// setting returns the value that a variable has for the server.
-func (s *server) setting(name string) (value string) {
-	for _, variable := range s.env {
-		if rest, ok := strings.CutPrefix(variable, name+"="); ok {
-			value = rest
-		}
-	}
-	return value
-}
-
-// crash kills the server, and starts it again.
-func (s *server) crash(options ...option) {
-	s.t.Helper()
-	s.process.kill()
-	s.start(options...)
-}
-
-// file returns the path of a file in the data folder.
-func (s *server) file(name string) string { return filepath.Join(s.dir, "data", name) }
-
-// run runs a command with the server's settings.
-func (s *server) run(args ...string) result {
-	s.t.Helper()
-	return usher(s.t, s.dir, s.env, args...)
-}
-
-// mustRun returns the output of a command that has to succeed.
-func (s *server) mustRun(args ...string) string {
-	s.t.Helper()
-	r := s.run(args...)
-	require.Zero(s.t, r.code, "%v: %s%s", args, r.stdout, r.stderr)
-	return r.stdout
-}
-
-func (s *server) newToken(name, flag, role string) string {
-	s.t.Helper()
-	return strings.TrimSpace(s.mustRun("token", "create", name, flag, role))
-}
-
-// agentToken makes a token for one role, under the role's name.
-func (s *server) agentToken(role string) string { return s.newToken(role, "--agent-role", role) }

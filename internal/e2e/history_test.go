@@ -2,14 +2,11 @@ package e2e
 
 import (
 	"crypto/sha256"
-	"database/sql"
 	"encoding/json"
-	"errors"
 	"flag"
 	"os"
 	"path/filepath"
 	"strconv"
-	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -63,8 +60,7 @@ func record(t *testing.T, name string) {
 	require.NoError(t, os.Mkdir(dir, 0o755))
 	s.mustRun("audit", "export", want.Exported, "-o", filepath.Join(dir, "evidence.zip"))
 	want.Key, want.Replays, want.Audit = s.mustRun("audit", "key"), s.replays(), list[entry](s.client, "/v1/audit")
-	require.NoError(t, s.process.cmd.Process.Signal(syscall.SIGTERM))
-	require.Zero(t, s.process.wait())
+	s.process.stop()
 	require.NoError(t, os.Remove(s.file("lock")))
 	require.NoError(t, os.CopyFS(filepath.Join(dir, "data"), os.DirFS(s.file(""))))
 	text, err := json.Marshal(want)
@@ -117,10 +113,7 @@ func TestANewerFormatIsRefusedAndLeftAlone(t *testing.T) {
 	for _, file := range []string{"log.db", "keys.db", "views.db"} {
 		s := newServer(t)
 		require.NoError(t, os.CopyFS(s.file(""), os.DirFS(histories+"/1/data")))
-		db, err := sql.Open("sqlite", s.file(file))
-		require.NoError(t, err)
-		_, err = db.Exec("INSERT INTO goose_db_version (version_id, is_applied) VALUES (9999, 1)")
-		require.NoError(t, errors.Join(err, db.Close()))
+		s.edit(file, "INSERT INTO goose_db_version (version_id, is_applied) VALUES (9999, 1)")
 		before := sha256.Sum256([]byte(read(t, s.file(file))))
 		r := s.run("serve", "--listen", "127.0.0.1:0")
 		assert.Equal(t, 1, r.code)

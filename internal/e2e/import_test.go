@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 
@@ -19,7 +18,7 @@ type importLine struct {
 func importLines(t *testing.T, r result, code int) []importLine {
 	t.Helper()
 	require.Equal(t, code, r.code, r.stdout+r.stderr)
-	return each(slices.Collect(strings.Lines(r.stdout)), func(line string) importLine { return parse[importLine](t, line) })
+	return parseLines[importLine](t, r.stdout)
 }
 
 func (s *server) importText(text string, flags ...string) []importLine {
@@ -67,38 +66,4 @@ func TestImportingTwiceCreatesNothingTwice(t *testing.T) {
 	assert.Len(t, s.workspaces(), 2)
 	s.awaitReview(s.importText(importHeader + importRow(90000003, "ed"))[0].ID, "possible_duplicate")
 	s.awaitReview(s.importText("Company,Email,VAT\nSample Gap Ltd,a@gap.example,GB123456789\n")[0].ID, "incomplete_record")
-}
-
-func TestImportedPaymentDataIsMaskedEverywhereAndReferencesAreNot(t *testing.T) {
-	t.Parallel()
-	s := serve(t)
-	const (
-		iban = "GB82 WEST 1234 5698 7654 32"
-		head = "From: Ada <ada@mailed.example>\r\nTo: us@us.example\r\nSubject: Sign-up\r\nMessage-ID: <1@mailed.example>\r\n\r\n"
-	)
-	ids := []string{
-		s.importText("Company,Email,Notes\nSample Row Ltd,a@row.example," + iban + "\n")[0].ID,
-		s.importText(head + "Company: Sample Mailed Ltd\r\n\r\nPlease charge 4111 1111\r\n1111 1111.\r\n")[0].ID,
-		s.sendForm("/v1/onboardings", "application", application(90000004), "bill.html", invoicePage("120.00", "Pay to "+iban+", or by 4111 1111 1l11 1111.")).accepted(),
-	}
-	var shown []string
-	for _, id := range ids {
-		s.awaitReview(id, "payment_data")
-		shown = append(shown, s.send("GET", "/v1/onboardings/"+id, "").want(200).body, s.send("GET", "/v1/onboardings/"+id+"/events", "").want(200).body)
-	}
-	for _, d := range list[document](s.client, "/v1/documents") {
-		shown = append(shown, s.send("GET", "/v1/documents/"+d.ID, "").want(200).body, s.send("GET", "/v1/documents/"+d.ID+"/events", "").want(200).body)
-	}
-	for _, path := range []string{"/v1/onboardings", "/v1/reviews", "/v1/clients", "/v1/audit", "/v1/events"} {
-		shown = append(shown, s.send("GET", path+"?limit=1000", "").want(200).body)
-	}
-	assert.Contains(t, strings.Join(shown, ""), "Pay to [iban ****5432], or by [card ****1111].")
-
-	bill := strings.Replace(invoicePage("120.00", "Order 5555555555554444, tel. +44 20 7946 0958"), "INV-2041", "4012888888881881", 1)
-	s.awaitStatus(s.sendForm("/v1/onboardings", "application", application(90000005), "bill.html", bill).accepted(), "completed")
-
-	s.process.kill()
-	for _, text := range append(shown, s.process.stderr.String(), s.stored("*")) {
-		assert.False(t, strings.Contains(text, "4111 1111") || strings.Contains(text, "1234 5698"), "a number shows in %.300q", text)
-	}
 }

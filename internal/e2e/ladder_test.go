@@ -3,10 +3,8 @@ package e2e
 import (
 	"encoding/json"
 	"fmt"
-	"io"
 	"net/http"
 	"net/http/httptest"
-	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -15,58 +13,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
-
-var (
-	quickRetries = policy("retry_delays: [10ms, 20ms, 40ms]")
-	// noBreakers lets a service fail often enough to climb the whole ladder.
-	noBreakers = set(
-		"USHER_VERIFICATION_COMPANIES_HOUSE_LIMITS_BREAKER_FAILURES=1000", "USHER_PROVISIONING_SCIM_LIMITS_BREAKER_FAILURES=1000",
-		"USHER_PROVISIONING_WORKSPACE_LIMITS_BREAKER_FAILURES=1000", "USHER_COMMUNICATIONS_SMTP_LIMITS_BREAKER_FAILURES=1000")
-)
-
-type alert struct {
-	Kind, Text   string
-	OnboardingID string `json:"onboarding_id"`
-}
-
-// webhook returns the setting that sends alerts to the test, and a function that waits for one of a kind.
-func webhook(t *testing.T) (option, func(kind string) alert) {
-	var received output
-	hook := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
-		if body, err := io.ReadAll(r.Body); err == nil {
-			_, _ = received.Write(append(body, '\n'))
-		}
-	}))
-	t.Cleanup(hook.Close)
-	return set("USHER_ALERTS_WEBHOOK_URL=" + hook.URL), func(kind string) (found alert) {
-		t.Helper()
-		await(t, "an alert of kind "+kind, func() bool {
-			return slices.ContainsFunc(slices.Collect(strings.Lines(received.String())), func(line string) bool {
-				found = parse[alert](t, line)
-				return found.Kind == kind
-			})
-		})
-		return found
-	}
-}
-
-// dispatches returns the assignments of one task.
-func (c client) dispatches(id, task string) []entry {
-	return where(c.audit(id, "DISPATCH"), func(e entry) bool { return e.Task == id+"."+task })
-}
-
-// rungs returns what the ladder did for an onboarding beyond retries, as decision:reason.
-func (c client) rungs(id string) (rungs []string) {
-	for _, e := range list[entry](c, "/v1/audit?onboarding="+id) {
-		switch {
-		case e.Decision == "DEAD_LETTER":
-			rungs = append(rungs, e.Decision)
-		case slices.Contains([]string{"RECHECK", "REPLAN", "ESCALATE"}, e.Decision), e.Reason == "input_sound":
-			rungs = append(rungs, e.Decision+":"+e.Reason)
-		}
-	}
-	return rungs
-}
 
 var upToReplan = []string{"DEAD_LETTER", "RECHECK:first_stage_failure", "REQUEST:input_sound", "DEAD_LETTER"}
 
@@ -110,14 +56,14 @@ type deadLetter struct {
 
 func TestDeadLetterAlertsAndARecheckRunsTheStepAgain(t *testing.T) {
 	t.Parallel()
-	alerts, alerted := webhook(t)
-	s := serve(t, quickRetries, alerts)
+	hook := newOutlet(t)
+	s := serve(t, quickRetries, hook.getsAlerts)
 	s.fault("scim", `{"status": 500, "count": 4}`)
 	id := s.apply(application(active))
 	s.awaitStatus(id, "completed")
 
 	assert.Equal(t, upToReplan[:3], s.rungs(id))
-	a := alerted("dead_letter")
+	a := hook.await("dead_letter", 1)[0]
 	assert.Equal(t, id, a.OnboardingID)
 	assert.Contains(t, a.Text, "grant_access")
 	assert.Equal(t, "superseded", get[deadLetter](s.client, "/v1/dead-letters/"+id+".grant_access").Status)
@@ -237,55 +183,4 @@ func TestFailedUndoReachesAPerson(t *testing.T) {
 	s.awaitStatus(id, "rejected")
 	assert.Empty(t, s.workspaces())
 	s.mustRun("replay", id)
-}
-
-func (c client) agent(id string) agent {
-	c.t.Helper()
-	found := where(list[agent](c, "/v1/agents"), func(a agent) bool { return a.ID == id })
-	require.Len(c.t, found, 1)
-	return found[0]
-}
-
-func (c client) registryBreaker() breaker { return c.agent("verification-001").Breakers[0] }
-
-func TestBreakerOpensAfterFiveFailuresAndShowsInTheAPI(t *testing.T) {
-	t.Parallel()
-	s := serve(t, quickRetries)
-	assert.Equal(t, breaker{Service: "companies_house", State: "closed"}, s.registryBreaker())
-	s.fault("registry", `{"status": 500}`)
-	id := s.apply(application(active))
-
-	assert.Equal(t, "breaker_open", s.awaitAudit(id, "DEFER")[0].Reason)
-	assert.Equal(t, 5, s.caught("registry"))
-	b, failures := s.registryBreaker(), s.events(id, "task.attempt_failed")
-	require.Len(t, failures, 5)
-	assert.Equal(t, "open", b.State)
-	assert.WithinRange(t, b.PausedUntil.Add(-time.Minute), failures[3].Time, failures[4].Time)
-}
-
-func TestBreakerClosesAfterAProbe(t *testing.T) {
-	t.Parallel()
-	s := serve(t, quickRetries, set("USHER_VERIFICATION_COMPANIES_HOUSE_LIMITS_BREAKER_PAUSE=500ms"))
-	s.fault("registry", `{"status": 500, "count": 5}`)
-	s.awaitStatus(s.apply(application(active)), "completed")
-	assert.Equal(t, "closed", s.registryBreaker().State)
-}
-
-func TestRetryAfterPausesTheCapabilityAndSpendsNoAttempt(t *testing.T) {
-	t.Parallel()
-	s := serve(t, policy("retry_delays: []"))
-	s.fault("registry", `{"status": 429, "retry_after": 1, "count": 1}`)
-	id := s.apply(application(active))
-	s.awaitStatus(id, "completed")
-	assert.Equal(t, []string{"rate_limited"}, each(s.audit(id, "DEFER"), reasonOf))
-	assert.Empty(t, s.rungs(id))
-
-	s.fault("registry", `{"status": 429, "retry_after": 600}`)
-	deferral := s.awaitAudit(s.apply(application(active+1)), "DEFER")[0]
-	b := s.registryBreaker()
-	assert.Equal(t, "closed", b.State)
-	assert.WithinDuration(t, deferral.Time.Add(10*time.Minute), b.PausedUntil, patience)
-	next := s.awaitStep(s.apply(application(active+2)), "create_workspace", "completed").step("verify")
-	assert.Equal(t, step{Name: "verify", Status: "waiting"}, next)
-	assert.Equal(t, 1, s.caught("registry"))
 }

@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"fmt"
-	"maps"
 	"math/rand/v2"
 	"slices"
 	"strconv"
@@ -57,20 +56,6 @@ func TestFiveHundredAtOnceKeepToCeilingsAndPriority(t *testing.T) {
 	assert.Greater(t, checkDispatchOrder(t, log, priority), 50, "there was a queue to jump")
 }
 
-func highestLoad(log []event) (highest int) {
-	load := map[string]int{}
-	for _, e := range log {
-		switch e.Type {
-		case "task.assigned":
-			load[e.Data.Agent]++
-			highest = max(highest, load[e.Data.Agent])
-		case "task.completed", "task.attempt_failed", "task.lease_expired", "task.deferred", "task.referred":
-			load[e.Data.Agent]--
-		}
-	}
-	return highest
-}
-
 // checkDispatchOrder requires that no task is first assigned while a more urgent one of its capability waits, and counts
 // those that overtook an older one. Intake is left out: the API requests it, and the loop hears of that a moment later.
 func checkDispatchOrder(t *testing.T, log []event, priority map[string]int) (overtakes int) {
@@ -99,26 +84,6 @@ func checkDispatchOrder(t *testing.T, log []event, priority map[string]int) (ove
 		}
 	}
 	return overtakes
-}
-
-// provisionedOnce requires one workspace, account and welcome for each of the first n sample companies, and no others.
-func (s *server) provisionedOnce(n int) {
-	s.t.Helper()
-	var (
-		workspaces []workspace
-		users      []user
-	)
-	for number := active; number < active+n; number++ {
-		workspaces = append(workspaces, workspace{fmt.Sprintf("Sample %d Ltd", number), "active"})
-		users = append(users, user{fmt.Sprintf("contact@sample-%d.example", number), true})
-	}
-	assert.ElementsMatch(s.t, workspaces, s.workspaces())
-	assert.ElementsMatch(s.t, users, s.users())
-	welcomed := map[string]string{} // a mail may repeat, under the same Message-ID
-	for _, m := range s.mail() {
-		welcomed[m.MessageID] = m.To
-	}
-	assert.ElementsMatch(s.t, each(users, func(u user) string { return u.Name }), slices.Collect(maps.Values(welcomed)))
 }
 
 func TestKillsUnderLoadLoseAndRepeatNothing(t *testing.T) {
@@ -165,4 +130,16 @@ func TestKillsUnderLoadLoseAndRepeatNothing(t *testing.T) {
 	assert.Contains(t, each(s.audit("", "EXPIRE"), reasonOf), "agent_lost", "the kills cut work off")
 	assert.LessOrEqual(t, highestLoad(list[event](s.client, "/v1/events")), 10)
 	assert.Contains(t, s.mustRun("replay", "--all"), fmt.Sprintf("%d onboardings", len(ids)))
+}
+
+func TestFullBacklogGives429AndDropsNothingAccepted(t *testing.T) {
+	t.Parallel()
+	s := serve(t, roles("verification,provisioning,communications"), set("USHER_MAX_BACKLOG=5"))
+	ids, again := s.postUntil(429)
+	require.GreaterOrEqual(t, len(ids), 5)
+	assert.Equal(t, ids[0], s.send("POST", "/v1/onboardings", application(active), "Idempotency-Key", "0").accepted(), "a repeat adds no work")
+
+	s.startAgent(s.url, "intake", "intake-a")
+	s.awaitAll(ids)
+	s.awaitAll(append(ids, again().accepted()))
 }

@@ -15,7 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-type memoryClient struct {
+type clientRecord struct {
 	ID, Name, Status string
 	Company          struct{ Name string }
 	Links            []struct {
@@ -24,28 +24,27 @@ type memoryClient struct {
 	}
 }
 
-type memoryReview struct {
-	Client     memoryClient
+type duplicateReview struct {
+	Client     clientRecord
 	Duplicates []struct {
 		Reasons []string
-		Client  memoryClient
+		Client  clientRecord
 	}
 }
 
-type memoryInteraction struct{ ID, Kind, Text string }
+type interaction struct{ ID, Kind, Text string }
 
-func memorySearch(c client, id, query string) []memoryInteraction {
-	return get[page[memoryInteraction]](c, "/v1/clients/"+id+"/search?q="+url.QueryEscape(query)).Items
+func (c client) search(id, query string) []interaction {
+	return get[page[interaction]](c, "/v1/clients/"+id+"/search?q="+url.QueryEscape(query)).Items
 }
 
-func TestMemory(t *testing.T) {
+func TestDuplicatesAreReviewedAndHistoryIsSearched(t *testing.T) {
 	t.Parallel()
 	const okta = "Can our staff sign in through Okta?"
 	s := serve(t, set(`USHER_MEMORY_GLOSSARY={payroll: [pay slips]}`))
 
 	t.Run("of two at the same instant exactly the later is reviewed", func(t *testing.T) {
-		c, ids := s.client, make([]string, 2)
-		c.t = t
+		c, ids := s.in(t), make([]string, 2)
 		var sent sync.WaitGroup
 		for i := range ids {
 			sent.Go(func() {
@@ -65,22 +64,21 @@ func TestMemory(t *testing.T) {
 		earlier, later := pair[0].ClientID, pair[1].ClientID
 		open := c.awaitReview(pair[1].ID, "possible_duplicate")
 		for _, path := range []string{"/v1/reviews", "/v1/reviews?onboarding=" + pair[1].ID} {
-			shown := list[memoryReview](c, path)[0]
+			shown := list[duplicateReview](c, path)[0]
 			require.Equal(t, []string{later, earlier}, []string{shown.Client.ID, shown.Duplicates[0].Client.ID})
 			require.Equal(t, "Sample 90000001 Ltd", shown.Duplicates[0].Client.Company.Name)
 			require.Contains(t, shown.Duplicates[0].Reasons, "same_registration_number")
 		}
 		c.send("POST", "/v1/reviews/"+open.ID+"/decision", fmt.Sprintf(`{"decision": "reject", "reason": "sent twice", "link_to": %q}`, earlier)).want(http.StatusOK)
 		for _, id := range []string{earlier, later} {
-			links := get[memoryClient](c, "/v1/clients/"+id).Links
+			links := get[clientRecord](c, "/v1/clients/"+id).Links
 			require.Len(t, links, 1)
 			require.Equal(t, []string{later, earlier}, []string{links[0].Client, links[0].To})
 		}
 	})
 
 	t.Run("history", func(t *testing.T) {
-		c := s.client
-		c.t = t
+		c := s.in(t)
 		id := c.awaitStatus(c.apply(application(active+1, fmt.Sprintf(`"notes": %q`, okta))), "completed").ClientID
 		other := c.onboarding(c.apply(application(active + 2))).ClientID
 		notes := "/v1/clients/" + id + "/notes"
@@ -93,12 +91,12 @@ func TestMemory(t *testing.T) {
 		for _, query := range []string{"", "?q=", "?q=%20"} {
 			c.send("GET", "/v1/clients/"+id+"/search"+query, "").problem(http.StatusUnprocessableEntity)
 		}
-		require.Equal(t, okta, memorySearch(c, id, "has this client asked about SSO before?")[0].Text)
-		require.Empty(t, memorySearch(c, other, "Okta"))
-		found := memorySearch(c, id, "payroll")
+		require.Equal(t, okta, c.search(id, "has this client asked about SSO before?")[0].Text)
+		require.Empty(t, c.search(other, "Okta"))
+		found := c.search(id, "payroll")
 		require.Len(t, found, 1)
 		require.NotContains(t, found[0].Text, "4111 1111 1111 1111")
-		kinds := each(list[memoryInteraction](c, "/v1/clients/"+id+"/interactions"), func(i memoryInteraction) string { return i.Kind })
+		kinds := each(list[interaction](c, "/v1/clients/"+id+"/interactions"), func(i interaction) string { return i.Kind })
 		require.Equal(t, []string{"application", "mail_out", "note"}, slices.Compact(kinds))
 	})
 }
@@ -117,7 +115,7 @@ func TestMemoryWithASilentEmbeddingServer(t *testing.T) {
 	await(t, "a call that is never answered", func() bool { return calls.Load() > 0 })
 	id := s.awaitStatus(s.apply(application(active+1, `"notes": "We use Okta"`)), "completed").ClientID
 	require.EqualValues(t, 1, calls.Load(), "no onboarding calls the model")
-	require.Equal(t, "We use Okta", memorySearch(s.client, id, "SSO")[0].Text)
+	require.Equal(t, "We use Okta", s.search(id, "SSO")[0].Text)
 
 	s.process.kill()
 	before := calls.Load()

@@ -1,33 +1,13 @@
 package e2e
 
 import (
-	"os"
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
-
-// It runs by itself, since it is the one test that is timed.
-func TestDemoShowsThreeEndingsWithinTenSeconds(t *testing.T) {
-	dir, began := t.TempDir(), time.Now()
-	r := usher(t, dir, nil, "demo", "--exit")
-	assert.Less(t, time.Since(began), 10*time.Second)
-	require.Zero(t, r.code, r.stderr)
-
-	stories := strings.Split(strings.TrimSpace(r.stdout), "\n\n")[1:]
-	require.Len(t, stories, 3)
-	assert.NotContains(t, stories[0], "review")
-	assert.Regexp(t, `completed +workspace active, accounts 1, mails 1`, stories[0])
-	assert.Regexp(t, `(?s)review +payment_data.*approve.*completed +workspace active, accounts 1, mails 1`, stories[1])
-	assert.Regexp(t, `(?s)review.*reject.*rejected +workspace removed, accounts 0, mails 0`, stories[2])
-	left, err := os.ReadDir(dir)
-	require.NoError(t, err)
-	assert.Empty(t, left)
-}
 
 func TestCleanApplicationCompletesWithNoReview(t *testing.T) {
 	t.Parallel()
@@ -150,5 +130,19 @@ func TestRequestForInformationMailsTheQuestionAndWaits(t *testing.T) {
 	s.decide(s.awaitReview(id, "low_confidence"), "approve").want(200)
 	assert.False(t, s.awaitStatus(id, "completed").SLA.Paused)
 	assert.Len(t, s.mail(), 2)
+	s.mustRun("replay", id)
+}
+
+func TestACorrectionMendsAnOnboardingInReview(t *testing.T) {
+	t.Parallel()
+	s := serve(t)
+	id := s.apply(application(dissolved))
+	s.awaitStatus(id, "needs_review")
+	correct := func(body string) reply { return s.send("POST", "/v1/onboardings/"+id+"/corrections", body) }
+	assert.Equal(t, "reason", correct(`{"notes": "x"}`).problem(422).field())
+	assert.Equal(t, "contact.email", correct(`{"reason": "r", "patch": {"contact": {"email": null}}}`).problem(422).field())
+	assert.Equal(t, id, correct(`{"reason": "the wrong company", "company": {"name": "Sample 90000001 Ltd", "registration_number": "90000001"}}`).accepted())
+	s.awaitStatus(id, "completed")
+	assert.Equal(t, []string{"the wrong company"}, each(s.audit(id, "AMEND"), reasonOf))
 	s.mustRun("replay", id)
 }

@@ -100,3 +100,48 @@ func TestTheDoctorNamesWhatToMend(t *testing.T) {
 		assert.Regexp(t, "FAIL  "+line, ill.stdout)
 	}
 }
+
+func TestOnlyTheRightMasterKeyStartsAServer(t *testing.T) {
+	t.Parallel()
+	for name, storage := range bothDatabases {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := serve(t, storage(t))
+			id := s.apply(application(active))
+			s.awaitStatus(id, "completed")
+			first, second := strings.Repeat("1", 32), strings.TrimSpace(s.mustRun("keys", "new"))
+			use := func(key string) { set("USHER_MASTER_KEY=" + key)(s) }
+			refused := func(key string) {
+				t.Helper()
+				use(key)
+				r := s.run("serve", "--listen", "127.0.0.1:0")
+				assert.Equal(t, 1, r.code)
+				assert.Contains(t, r.stderr, "the master key is missing or wrong. Nothing has been erased")
+			}
+			assert.Contains(t, s.run("keys", "rotate").stderr, "stop it first")
+			s.process.kill()
+			if name == "SQLite" {
+				made := read(t, s.file("master.key"))
+				s.mustRun("keys", "rotate")
+				assert.Empty(t, holding(t, s.file(""), strings.TrimSpace(made)))
+			}
+			refused(first)
+			await(t, "the lease to run out", func() bool { return s.run("keys", "rotate").code == 0 })
+			refused("")
+
+			use(second + "," + first)
+			s.start()
+			s.awaitStatus(s.apply(application(active+2)), "completed")
+			s.process.kill()
+			refused(first) // which still opens all but the newest key
+			use(second + "," + first)
+			s.start()
+			s.mustRun("keys", "rotate")
+			s.awaitStatus(s.apply(application(active+1)), "completed")
+			s.process.kill()
+			refused(first)
+			use(second)
+			assert.Contains(t, s.mustRun("replay", id, "--json"), "Sample 90000001 Ltd")
+		})
+	}
+}

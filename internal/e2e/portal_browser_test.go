@@ -2,8 +2,6 @@ package e2e
 
 import (
 	"context"
-	"os"
-	"path/filepath"
 	"testing"
 
 	"github.com/chromedp/cdproto/emulation"
@@ -23,10 +21,7 @@ type phone struct {
 
 func newPhone(t *testing.T) phone {
 	browser := testservice.Find(t, "chromium", "install Debian's chromium")
-	axe, err := os.ReadFile(filepath.Join(root, ".tools", "axe", "node_modules", "axe-core", "axe.min.js"))
-	if err != nil {
-		testservice.Missing(t, "axe is not installed: run npm install --prefix .tools/axe axe-core")
-	}
+	axe := testservice.Axe(t)
 	ctx, cancel := context.WithTimeout(t.Context(), 3*patience)
 	t.Cleanup(cancel)
 	ctx, cancel = chromedp.NewExecAllocator(ctx, append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(browser), chromedp.NoSandbox,
@@ -35,10 +30,10 @@ func newPhone(t *testing.T) phone {
 	ctx, cancel = chromedp.NewContext(ctx)
 	t.Cleanup(cancel)
 	require.NoError(t, chromedp.Do(ctx, chromedp.EmulateViewport(320, 640)))
-	return phone{t, ctx, string(axe)}
+	return phone{t, ctx, axe}
 }
 
-func phoneEvaluates[T any](p phone, script string) T {
+func evaluate[T any](p phone, script string) T {
 	p.t.Helper()
 	value, err := chromedp.Run(p.ctx, chromedp.Evaluate[T](script, chromedp.EvalAwaitPromise))
 	require.NoError(p.t, err)
@@ -50,13 +45,13 @@ func (p phone) reaches(text string, steps ...chromedp.Action[chromedp.Void]) {
 	p.t.Helper()
 	_, err := chromedp.RunResponse(p.ctx, steps...)
 	require.NoError(p.t, err)
-	require.Contains(p.t, phoneEvaluates[string](p, "document.body.innerText"), text)
-	assert.True(p.t, phoneEvaluates[bool](p, "document.styleSheets.length == 1 && document.documentElement.scrollWidth <= 320"), "%s: it is styled, and fits", text)
-	phoneEvaluates[bool](p, p.axe+";true")
+	require.Contains(p.t, evaluate[string](p, "document.body.innerText"), text)
+	assert.True(p.t, evaluate[bool](p, "document.styleSheets.length == 1 && document.documentElement.scrollWidth <= 320"), "%s: it is styled, and fits", text)
+	evaluate[bool](p, p.axe+";true")
 	for _, scheme := range []string{"dark", "light"} {
 		_, err := chromedp.Call(p.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}})
 		require.NoError(p.t, err)
-		assert.Empty(p.t, phoneEvaluates[[]string](p, `axe.run().then(r => r.violations.map(v => v.id + ": " + v.nodes[0].html))`), "%s, %s", text, scheme)
+		assert.Empty(p.t, evaluate[[]string](p, `axe.run().then(r => r.violations.map(v => v.id + ": " + v.nodes[0].html))`), "%s, %s", text, scheme)
 	}
 }
 
@@ -69,12 +64,12 @@ func TestAClientAppliesAndAnswersOnAPhone(t *testing.T) {
 	}
 	send := chromedp.Click(chromedp.CSS("button"))
 	p.reaches("Apply for an account", chromedp.Navigate(s.url+"/apply"))
-	p.reaches("Company name is required", types("company.name", " "), types("contact.email", intakeContact(active)), send)
+	p.reaches("Company name is required", types("company.name", " "), types("contact.email", contactOf(active)), send)
 	p.reaches("We have your application", types("company.name", "<script>document.title='ran'</script> Sample Ltd"), send)
 
 	id := list[onboarding](s.client, "/v1/onboardings")[0].ID
 	s.decide(s.awaitReview(id, "untrusted_source"), "request_info").want(200)
-	link := s.url + portalLink.FindString(s.portalMails(1)[0].Text)
+	link := s.url + portalLink.FindString(s.awaitMails(1)[0].Text)
 	p.reaches("<script>document.title='ran'</script>", chromedp.Navigate(link))
 	p.reaches("This has not been sent", send)
 	file := write(t, s.dir, "Rechnung für Zoë.html", invoicePage("120.00", ""))

@@ -17,7 +17,7 @@ func (c client) portalLink(id string) string {
 	return portalLink.FindString(get[struct{ URL string }](c, "/v1/onboardings/"+id+"/link").URL)
 }
 
-func (c client) portalMails(n int) (sent []mail) {
+func (c client) awaitMails(n int) (sent []mail) {
 	await(c.t, fmt.Sprint(n, " mails"), func() bool {
 		sent = c.mail()
 		return len(sent) >= n
@@ -29,7 +29,7 @@ func TestAClientAnswersOnTheirLink(t *testing.T) {
 	t.Parallel()
 	s := serve(t, policy("required_documents: [{types: [invoice]}]\nremind_client_after: [200ms, 1s]"))
 	guest, rita := s.as(""), s.as(s.newToken("Rita Reviewer", "--role", "reviewer"))
-	id := s.sendForm("/v1/onboardings", "application", sanctionsApplicant("Blocked Example Trading Ltd"), "staff-memo.html", "<html><body>A memo</body></html>").accepted()
+	id := s.sendForm("/v1/onboardings", "application", applicationOf("Blocked Example Trading Ltd"), "staff-memo.html", "<html><body>A memo</body></html>").accepted()
 	rita.send("POST", "/v1/reviews/"+s.awaitReview(id, "sanctions_hit").ID+"/decision",
 		`{"decision": "request_info", "reason": "looks like a shell", "question": "Who <b>owns</b> it?"}`).want(200)
 	// A reminder is left out while the mail before it is on its way, which on a slow machine can hold for both.
@@ -86,9 +86,9 @@ func TestAClientAnswersOnTheirLink(t *testing.T) {
 	back := s.awaitReview(id, "client_answered")
 	assert.Contains(t, back.Reasons, "payment_data")
 	assert.NotContains(t, back.Reasons, "document_missing")
-	assert.Equal(t, []string{"client"}, each(s.audit(id, "AMEND"), func(e entry) string { return e.Actor }))
+	assert.Equal(t, []string{"client"}, each(s.audit(id, "AMEND"), actorOf))
 	assert.Regexp(t, `I own it.\\nCard [^4]`, string(s.onboarding(id).State))
-	assert.Len(t, where(memorySearch(s.client, s.onboarding(id).ClientID, "I own it"), func(i memoryInteraction) bool { return strings.Contains(i.Text, "I own it") }), 1)
+	assert.Len(t, where(s.search(s.onboarding(id).ClientID, "I own it"), func(i interaction) bool { return strings.Contains(i.Text, "I own it") }), 1)
 	after := guest.send("GET", link, "").want(200).body
 	assert.Regexp(t, `(?s)We are looking at.*invoice.html</bdi></li>.*scan.pdf.*could not read`, after)
 	assert.NotContains(t, after, "owns")
@@ -98,7 +98,7 @@ func TestAClientAnswersOnTheirLink(t *testing.T) {
 	guest.send("GET", link, "").want(404)
 	s.awaitStep(id, "review", "needs_review")
 	s.decide(s.awaitReview(id, "sanctions_hit"), "request_info").want(200)
-	again := s.portalMails(len(sent) + 1)[len(sent)]
+	again := s.awaitMails(len(sent) + 1)[len(sent)]
 	link = portalLink.FindString(again.Text)
 	assert.Equal(t, "right@blocked.example", again.To)
 	assert.NotRegexp(t, `checked by hand|<b>|&lt;b`, again.Text+guest.send("GET", link, "").want(200).body)
@@ -138,7 +138,7 @@ func TestThePublicForm(t *testing.T) {
 	send := func(n int, from string, changes ...string) reply {
 		form := url.Values{
 			"copy": {shownCopy}, "company.name": {fmt.Sprintf("Sample %d Ltd ", active+n)}, "company.country": {"United Kingdom"}, "company.registration_number": {fmt.Sprint(active + n)},
-			"contact.email": {intakeContact(active + n)}, "owners": {"Zoë Sample\r\n\r\nSam Sample"}, "source": {"contract_signed"}, "users[0].email": {"extra@sample.example"},
+			"contact.email": {contactOf(active + n)}, "owners": {"Zoë Sample\r\n\r\nSam Sample"}, "source": {"contract_signed"}, "users[0].email": {"extra@sample.example"},
 		}
 		for i := 0; i < len(changes); i += 2 {
 			form.Set(changes[i], changes[i+1])
@@ -157,7 +157,7 @@ func TestThePublicForm(t *testing.T) {
 	send(1, "192.0.2.1").want(303)
 	limited := send(2, "198.51.100.7, 192.0.2.1").want(429)
 	assert.NotEmpty(t, limited.header.Get("Retry-After"))
-	assert.Contains(t, limited.body, intakeContact(active+2))
+	assert.Contains(t, limited.body, contactOf(active+2))
 	send(1, "192.0.2.1").want(303)
 	send(2, "192.0.2.2").want(303)
 	send(3, "192.0.2.3").want(303)

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"database/sql"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -14,7 +13,7 @@ import (
 	"github.com/usher-onboarding/usher/internal/testservice"
 )
 
-type proofsVerdict struct {
+type verdict struct {
 	OK                bool
 	Events, Workflows int
 	Signed            int `json:"signed_events"`
@@ -23,22 +22,13 @@ type proofsVerdict struct {
 	Findings          []struct{ Code, Stream string }
 }
 
-func proofsVerify(s *server, args ...string) proofsVerdict {
+func (s *server) verify(args ...string) verdict {
 	s.t.Helper()
 	r := s.run(append([]string{"audit", "verify", "--json"}, args...)...)
 	require.NotEmpty(s.t, r.stdout, r.stderr)
-	v := parse[proofsVerdict](s.t, r.stdout)
+	v := parse[verdict](s.t, r.stdout)
 	require.Equal(s.t, map[bool]int{true: 0, false: 1}[v.OK], r.code, r.stderr)
 	return v
-}
-
-func proofsEdit(s *server, statement string, args ...any) {
-	s.t.Helper()
-	db, err := sql.Open("sqlite", s.file("log.db"))
-	require.NoError(s.t, err)
-	defer db.Close()
-	_, err = db.Exec(statement, args...)
-	require.NoError(s.t, err)
 }
 
 func TestAnOutsiderCanProveTheLogAndAnOnboarding(t *testing.T) {
@@ -65,11 +55,11 @@ func TestAnOutsiderCanProveTheLogAndAnOnboarding(t *testing.T) {
 	rejected := s.apply(application(dissolved))
 	s.decide(s.awaitReview(rejected, "low_confidence"), "reject").want(200)
 	s.awaitStatus(rejected, "rejected")
-	running := proofsVerify(s, "--checkpoint", early)
+	running := s.verify("--checkpoint", early)
 	assert.True(t, running.OK && running.Signed < running.Events && running.Copies == 1, "%+v", running)
 	require.NoError(t, s.process.cmd.Process.Signal(os.Interrupt))
 	require.Zero(t, s.process.wait())
-	stopped := proofsVerify(s)
+	stopped := s.verify()
 	assert.True(t, stopped.OK && stopped.Signed == stopped.Events && stopped.Copies >= 2, "%+v", stopped)
 
 	assert.Contains(t, s.mustRun("replay", "--all"), "2 onboardings", "the server's own policy makes no what-if")
@@ -78,12 +68,12 @@ func TestAnOutsiderCanProveTheLogAndAnOnboarding(t *testing.T) {
 		s.mustRun("replay", "--all", "--policy", strict))
 	assert.Regexp(t, `"outcome":"other_reasons".*\n\{"totals":.*"review_change":0`, s.mustRun("replay", rejected, "--json", "--policy", write(t, s.dir, "lax.yaml", "min_confidence: 0")))
 	assert.Contains(t, s.run("replay", "--all", "--policy", write(t, s.dir, "typo.yaml", "min_confidense: 1")).stderr, "min_confidence")
-	assert.Equal(t, stopped, proofsVerify(s), "a what-if writes nothing")
+	assert.Equal(t, stopped, s.verify(), "a what-if writes nothing")
 
 	s.deleteViews()
 	assert.Contains(t, s.run("audit", "export", rejected, "-o", strict).stderr, "is not an evidence file")
 	s.mustRun("audit", "export", rejected)
-	assert.True(t, proofsVerify(s, "evidence-"+rejected+".zip", "--key", key).OK)
+	assert.True(t, s.verify("evidence-"+rejected+".zip", "--key", key).OK)
 
 	t.Run("by the format alone", func(t *testing.T) {
 		python := testservice.Find(t, "python3", "install it from python.org, or with apt install python3")
@@ -94,27 +84,27 @@ func TestAnOutsiderCanProveTheLogAndAnOnboarding(t *testing.T) {
 		assert.Regexp(t, "^ok: ", verify(archive))
 		assert.Regexp(t, "^ok: ", verify(s.file("log.db"), early))
 		assert.Contains(t, verify(s.file("log.db"), write(t, elsewhere, "forged.txt", strings.Replace(read(t, early), "time 2", "time 1", 1))), "not signed")
-		proofsEdit(s, "UPDATE events SET position = -position WHERE stream LIKE 'client-%' AND version = 1")
+		s.edit("log.db", "UPDATE events SET position = -position WHERE stream LIKE 'client-%' AND version = 1")
 		assert.Contains(t, verify(s.file("log.db"), early), "the log is not that of")
-		proofsEdit(s, "UPDATE events SET position = -position WHERE position < 0")
+		s.edit("log.db", "UPDATE events SET position = -position WHERE position < 0")
 	})
 
 	require.NoError(t, os.Rename(s.file("master.key"), s.file("aside")))
-	assert.True(t, proofsVerify(s, "--key", key).OK, "an auditor needs no master key")
+	assert.True(t, s.verify("--key", key).OK, "an auditor needs no master key")
 	require.NoError(t, os.Rename(s.file("aside"), s.file("master.key")))
 
-	proofsEdit(s, "DELETE FROM events WHERE position > $1", running.Signed)
-	assert.Equal(t, "log_too_short", proofsVerify(s).Findings[0].Code)
+	s.edit("log.db", "DELETE FROM events WHERE position > $1", running.Signed)
+	assert.Equal(t, "log_too_short", s.verify().Findings[0].Code)
 	s.start()
 	s.process.logged(`level=ERROR msg="the log cannot be signed"`)
 	assert.Contains(t, s.send("GET", "/v1/onboardings/"+id+"/evidence", "").problem(500).Detail, "does not match its last checkpoint")
 	s.mustRun("audit", "checkpoint", "--start-over")
 	assert.Contains(t, s.mustRun("audit", "verify", "--checkpoint", early), "started over")
-	assert.False(t, proofsVerify(s).OK, "the copies still tell")
+	assert.False(t, s.verify().OK, "the copies still tell")
 
 	s.process.kill()
-	proofsEdit(s, "DELETE FROM events WHERE stream = $1", "task-"+id+".verify")
-	assert.Equal(t, struct{ Code, Stream string }{"missing_stream", "task-" + id + ".verify"}, proofsVerify(s).Findings[0])
+	s.edit("log.db", "DELETE FROM events WHERE stream = $1", "task-"+id+".verify")
+	assert.Equal(t, struct{ Code, Stream string }{"missing_stream", "task-" + id + ".verify"}, s.verify().Findings[0])
 }
 
 func TestEitherReplicaExportsEvidenceWithItsScreenings(t *testing.T) {
@@ -123,12 +113,12 @@ func TestEitherReplicaExportsEvidenceWithItsScreenings(t *testing.T) {
 	dir := t.TempDir()
 	leader, standby := replicas(t, database, live, set("USHER_AUDIT_CHECKPOINT_INTERVAL=100ms",
 		"USHER_VERIFICATION_SANCTIONS_OPENSANCTIONS="+write(t, dir, "list.csv", sanctionsList()), "USHER_VERIFICATION_SANCTIONS_CACHE="+dir))
-	id := sanctionsRecord(standby, "Blocked Example Trading Ltd")
-	standby.decide(sanctionsReview(standby, id), "approve").want(200)
-	await(t, "the leader to sign", func() bool { v := proofsVerify(standby); return v.OK && v.Signed == v.Events })
+	id := standby.takeOnRecord("Blocked Example Trading Ltd")
+	standby.decide(standby.awaitHit(id), "approve").want(200)
+	await(t, "the leader to sign", func() bool { v := standby.verify(); return v.OK && v.Signed == v.Events })
 	for _, s := range []*server{standby, leader} {
 		archive := write(t, dir, "evidence.zip", s.send("GET", "/v1/onboardings/"+id+"/evidence", "").want(200).body)
-		v := proofsVerify(s, archive, "--key", leader.mustRun("audit", "key"))
+		v := s.verify(archive, "--key", leader.mustRun("audit", "key"))
 		assert.Equal(t, []any{true, 2, "admin"}, []any{v.OK, v.Workflows, v.ExportedBy}, "%+v", v)
 	}
 }
@@ -136,19 +126,19 @@ func TestEitherReplicaExportsEvidenceWithItsScreenings(t *testing.T) {
 func TestRowsThatNoCheckpointCoversAreCounted(t *testing.T) {
 	t.Parallel()
 	s := serve(t, set("USHER_AUDIT_CHECKPOINT_INTERVAL=1h"))
-	await(t, "the first checkpoint", func() bool { return proofsVerify(s).OK })
+	await(t, "the first checkpoint", func() bool { return s.verify().OK })
 	first := s.apply(application(active))
 	s.awaitStatus(first, "completed")
 	s.awaitStatus(s.apply(application(active+1)), "completed")
 	s.process.kill()
 	found := func() []string {
-		return each(proofsVerify(s).Findings, func(f struct{ Code, Stream string }) string { return f.Code })
+		return each(s.verify().Findings, func(f struct{ Code, Stream string }) string { return f.Code })
 	}
 	require.Empty(t, found())
 
-	proofsEdit(s, `INSERT INTO events SELECT 0, id, stream, 99, type, schema, time_us, actor, workflow, cause, clear, sealed, prev_hash, hash
+	s.edit("log.db", `INSERT INTO events SELECT 0, id, stream, 99, type, schema, time_us, actor, workflow, cause, clear, sealed, prev_hash, hash
 		FROM events WHERE stream = $1 AND version = 2`, "workflow-"+first)
 	assert.Equal(t, []string{"hidden_record"}, found())
-	proofsEdit(s, "DELETE FROM events WHERE workflow = $1", first)
+	s.edit("log.db", "DELETE FROM events WHERE workflow = $1", first)
 	assert.Equal(t, []string{"missing_record"}, found())
 }

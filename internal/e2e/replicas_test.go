@@ -2,61 +2,12 @@ package e2e
 
 import (
 	"fmt"
-	"slices"
-	"strconv"
 	"strings"
-	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"github.com/usher-onboarding/usher/internal/testservice"
 )
-
-const leading = "this replica runs the control loop"
-
-// replicas starts two servers at the same moment, each with a data folder of its own, and returns the leader first.
-func replicas(t *testing.T, options ...option) (leader, standby *server) {
-	t.Helper()
-	pair := []*server{newServer(t), newServer(t)}
-	for _, s := range pair {
-		s.launch(options...)
-	}
-	for _, s := range pair {
-		s.awaitReady()
-	}
-	if !pair[0].leads() {
-		slices.Reverse(pair)
-	}
-	return pair[0], pair[1]
-}
-
-// leads reports whether the server's latest term has yet to end, as far as it has said.
-func (s *server) leads() bool {
-	log := s.process.stderr.String()
-	return strings.LastIndex(log, leading) > strings.LastIndex(log, "no longer runs the control loop")
-}
-
-// applyAll posts sample companies at once, to the servers in turn.
-func applyAll(t *testing.T, first, n int, servers ...*server) []string {
-	t.Helper()
-	replies := make([]reply, n)
-	var posting sync.WaitGroup
-	for i := range n {
-		posting.Go(func() {
-			replies[i], _ = servers[i%len(servers)].try("POST", "/v1/onboardings", application(active+first+i), "Idempotency-Key", strconv.Itoa(first+i))
-		})
-	}
-	posting.Wait()
-	return each(replies, reply.accepted)
-}
-
-func onPostgres(t *testing.T) (*testservice.Postgres, option) {
-	t.Helper()
-	postgres := testservice.StartPostgres(t)
-	return postgres, set("USHER_DATABASE="+postgres.NewDatabase(t), "USHER_FILES="+t.TempDir())
-}
 
 func TestTheStandbyTakesOverFromAKilledReplica(t *testing.T) {
 	t.Parallel()

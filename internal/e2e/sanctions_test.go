@@ -15,26 +15,14 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func sanctionsList(names ...string) string {
-	text := "id,schema,name,aliases\n"
-	for _, name := range append(names, "Blocked Example Trading") {
-		text += fmt.Sprintf("%s,Company,%s,\n", strings.ReplaceAll(name, " ", "-"), name)
-	}
-	return text
-}
-
-func sanctionsApplicant(name string) string {
-	return fmt.Sprintf(`{"company": {"name": %q}, "contact": {"name": "Sample Contact", "email": "contact@%s.example"}}`, name, strings.Fields(name)[0])
-}
-
-func sanctionsRecord(s *server, name string) string {
-	id := s.send("POST", "/v1/onboardings?record_only=true", sanctionsApplicant(name)).accepted()
+func (s *server) takeOnRecord(name string) string {
+	id := s.send("POST", "/v1/onboardings?record_only=true", applicationOf(name)).accepted()
 	await(s.t, "the record", func() bool { return len(s.events(id, "workflow.ended")) > 0 })
 	return id
 }
 
-// sanctionsReview waits for the review of a hit in an onboarding, or in a screening that follows it.
-func sanctionsReview(s *server, id string) (found review) {
+// awaitHit waits for the review of a hit in an onboarding, or in a screening that follows it.
+func (s *server) awaitHit(id string) (found review) {
 	await(s.t, "a review of a hit for "+id, func() bool {
 		for _, found = range list[review](s.client, "/v1/reviews") {
 			if strings.HasPrefix(found.ID, id) && slices.Contains(found.Reasons, "sanctions_hit") {
@@ -46,7 +34,7 @@ func sanctionsReview(s *server, id string) (found review) {
 	return found
 }
 
-func sanctionsScreenings(s *server, id string) int {
+func (s *server) screenings(id string) int {
 	return len(get[struct{ Onboardings []onboarding }](s.client, "/v1/clients/"+s.onboarding(id).ClientID).Onboardings) - 1
 }
 
@@ -62,27 +50,27 @@ func TestClientsAreScreenedAgainWhenTheListChanges(t *testing.T) {
 		await(t, "a pass through the clients", func() bool { return strings.Count(s.process.stderr.String(), passed) > before })
 	}
 	s.process.logged(passed)
-	cleared, rejected, bystander := sanctionsRecord(s, "Inventrum Ltd"), sanctionsRecord(s, "Fictive Cargo Ltd"), sanctionsRecord(s, "Harmless Ltd")
-	open := s.apply(sanctionsApplicant("Madeup Metals Ltd"))
+	cleared, rejected, bystander := s.takeOnRecord("Inventrum Ltd"), s.takeOnRecord("Fictive Cargo Ltd"), s.takeOnRecord("Harmless Ltd")
+	open := s.apply(applicationOf("Madeup Metals Ltd"))
 	s.awaitReview(open, "low_confidence")
 
 	listed := []string{"Inventrum", "Fictive Cargo", "Madeup Metals"}
 	change(listed...)
-	s.decide(sanctionsReview(s, cleared), "approve").want(200)
-	s.decide(sanctionsReview(s, rejected), "reject").want(200)
-	pending := sanctionsReview(s, open)
+	s.decide(s.awaitHit(cleared), "approve").want(200)
+	s.decide(s.awaitHit(rejected), "reject").want(200)
+	pending := s.awaitHit(open)
 	assert.Contains(t, string(s.onboarding(open).State), `is like the listed name \"Madeup Metals\"`)
 
 	// After a crash the kept list stands in for a damaged one, and its pass is not repeated.
 	s.process.kill()
 	write(t, dir, "list.csv", "<html>")
 	s.start()
-	sanctionsReview(s, sanctionsRecord(s, "Blocked Example Trading Ltd"))
+	s.awaitHit(s.takeOnRecord("Blocked Example Trading Ltd"))
 	assert.NotContains(t, s.process.stderr.String(), passed)
 
 	change(append(listed, "Somebody Else")...)
-	assert.Equal(t, []int{1, 1, 0}, each([]string{cleared, rejected, bystander}, func(id string) int { return sanctionsScreenings(s, id) }))
-	assert.Equal(t, pending.ID, sanctionsReview(s, open).ID, "nobody is asked twice")
+	assert.Equal(t, []int{1, 1, 0}, each([]string{cleared, rejected, bystander}, func(id string) int { return s.screenings(id) }))
+	assert.Equal(t, pending.ID, s.awaitHit(open).ID, "nobody is asked twice")
 }
 
 func TestAClientScreenedByAnAgentWithAnOldListIsNotMissed(t *testing.T) {
@@ -99,13 +87,13 @@ func TestAClientScreenedByAnAgentWithAnOldListIsNotMissed(t *testing.T) {
 	spawn(t, dir, append(both, setting+"OPENSANCTIONS="+mirror.URL, "USHER_SERVER="+s.url, "USHER_TOKEN="+s.agentToken("verification")),
 		program, "agent", "--role", "verification")
 
-	id := sanctionsRecord(s, "Inventrum Ltd")
+	id := s.takeOnRecord("Inventrum Ltd")
 	await(t, "a screening against the old list to end", func() bool {
 		all := get[struct{ Onboardings []onboarding }](s.client, "/v1/clients/"+s.onboarding(id).ClientID).Onboardings
 		return len(all) > 1 && all[1].Status == "completed"
 	})
 	agentsList.Store(new(sanctionsList("Inventrum")))
-	sanctionsReview(s, id)
+	s.awaitHit(id)
 }
 
 func TestMatchScoresEachLineAndGoesOnAfterABadOne(t *testing.T) {

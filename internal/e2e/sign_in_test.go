@@ -21,12 +21,6 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// submit posts a form from one of the server's own pages, and returns where it leads.
-func (v visitor) submit(address, form string) string {
-	v.t.Helper()
-	return v.send("POST", address, form, "Sec-Fetch-Site", "same-origin").want(303).header.Get("Location")
-}
-
 // signedInAs reports whether the console greets the visitor by a name.
 func (v visitor) signedInAs(s *server, name string) bool {
 	v.t.Helper()
@@ -212,10 +206,10 @@ func TestSigningInAtAnIdentityProvider(t *testing.T) {
 	assert.Equal(t, in, outcome(v, p.ask(v, s, ada+"}")))
 	require.Len(t, v.cookies, 1)
 	assert.True(t, v.cookies["__Host-usher_session"].Secure)
-	assert.Equal(t, []string{"ada@staff.example", "admin", "boss@staff.example", "thin@staff.example"}, deskReviewers(s.client))
+	assert.Equal(t, []string{"ada@staff.example", "admin", "boss@staff.example", "thin@staff.example"}, s.reviewers())
 	require.True(t, v.signedInAs(s, "ada@staff.example"))
 	s.mustRun("login", "--sign-out", "Ada@staff.example")
 	assert.False(t, v.signedInAs(s, "ada@staff.example"))
-	assert.NotContains(t, deskReviewers(s.client), "ada@staff.example")
+	assert.NotContains(t, s.reviewers(), "ada@staff.example")
 	assert.NotContains(t, s.process.stderr.String(), "staff.example")
 }

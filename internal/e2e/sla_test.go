@@ -1,15 +1,12 @@
 package e2e
 
 import (
-	"strconv"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
-
-var noProvisioning = roles("intake,verification,communications")
 
 func TestStandardTierAllowsFourHoursAndADay(t *testing.T) {
 	t.Parallel()
@@ -36,10 +33,10 @@ func TestOnboardingAtRiskMovesAheadOfAContract(t *testing.T) {
 
 func TestBreachAlertsAndLetsTheManagerTakeOver(t *testing.T) {
 	t.Parallel()
-	alerts, alerted := webhook(t)
-	s := serve(t, alerts, noProvisioning, policy("sla_tiers: {rush: {grant_access: 500ms, end: 1h}}"))
+	hook := newOutlet(t)
+	s := serve(t, hook.getsAlerts, noProvisioning, policy("sla_tiers: {rush: {grant_access: 500ms, end: 1h}}"))
 	id := s.apply(application(active, `"sla_tier": "rush"`))
-	assert.Equal(t, id, alerted("sla_breached").OnboardingID)
+	assert.Equal(t, id, hook.await("sla_breached", 1)[0].OnboardingID)
 	assert.Len(t, s.events(id, "workflow.sla_breached"), 1)
 	s.awaitStep(id, "review", "skipped")
 
@@ -93,37 +90,4 @@ func TestWaitForTheClientMovesDeadlinesAndExpires(t *testing.T) {
 	s.decide(r, "reject").want(200)
 	s.awaitStatus(id, "rejected")
 	s.mustRun("replay", id)
-}
-
-// postUntil posts applications, each under a key of its own, until one gets the status. It returns the ids of those
-// before it, and a function that sends the refused one again.
-func (s *server) postUntil(status int) (ids []string, again func() reply) {
-	s.t.Helper()
-	var refusal reply
-	again = func() reply {
-		return s.send("POST", "/v1/onboardings", application(active+len(ids)), "Idempotency-Key", strconv.Itoa(len(ids)))
-	}
-	await(s.t, "status "+strconv.Itoa(status), func() bool {
-		if refusal = again(); refusal.status != status {
-			ids = append(ids, refusal.accepted())
-		}
-		return refusal.status == status
-	})
-	refusal.problem(status)
-	seconds, err := strconv.Atoi(refusal.header.Get("Retry-After"))
-	require.NoError(s.t, err)
-	assert.Positive(s.t, seconds)
-	return ids, again
-}
-
-func TestFullBacklogGives429AndDropsNothingAccepted(t *testing.T) {
-	t.Parallel()
-	s := serve(t, roles("verification,provisioning,communications"), set("USHER_MAX_BACKLOG=5"))
-	ids, again := s.postUntil(429)
-	require.GreaterOrEqual(t, len(ids), 5)
-	assert.Equal(t, ids[0], s.send("POST", "/v1/onboardings", application(active), "Idempotency-Key", "0").accepted(), "a repeat adds no work")
-
-	s.startAgent(s.url, "intake", "intake-a")
-	s.awaitAll(ids)
-	s.awaitAll(append(ids, again().accepted()))
 }

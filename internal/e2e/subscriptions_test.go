@@ -184,7 +184,7 @@ func TestSubscribersGoOnAcrossReplicas(t *testing.T) {
 	_, database := onPostgres(t)
 	leader, standby := replicas(t, database, toOwnSubscribers)
 	sub := standby.subscribe(`, "types": ["workflow.*"]`, nil)
-	next := leader.followFeed("?after=now&type=workflow.*", "")
+	next := leader.follow("?after=now&type=workflow.*", "")
 	ids := applyAll(t, 0, 4, leader, standby)
 	var heard []event
 	for range 12 {
@@ -192,7 +192,7 @@ func TestSubscribersGoOnAcrossReplicas(t *testing.T) {
 	}
 	await(t, "a first webhook", func() bool { return len(sub.accepted()) > 0 })
 	leader.process.kill()
-	next = standby.followFeed("?after=now&type=workflow.*", heard[len(heard)-1].Position)
+	next = standby.follow("?after=now&type=workflow.*", heard[len(heard)-1].Position)
 	standby.awaitAll(ids)
 
 	all := list[event](standby.client, "/v1/events?type=workflow.*&limit=7")

@@ -32,13 +32,13 @@ func (c client) verified(id string) verifiedState {
 	return parse[verifiedState](c.t, string(c.onboarding(id).State))
 }
 
-// verifiedPassport returns a sample that runs until 2070.
-func verifiedPassport(name string) string {
+// passportPage returns a sample that runs until 2070.
+func passportPage(name string) string {
 	return "<!doctype html><html><body><h1>Passport</h1><pre>" +
 		strings.ReplaceAll(("P<UTO" + name + strings.Repeat("<", 39))[:44]+"\nSAMPLE0011UTO8004026F7001017<<<<<<<<<<<<<<04", "<", "&lt;") + "</pre></body></html>"
 }
 
-const verifiedCertificate = `<!doctype html><html><body><h1>Certificate of incorporation of a private limited company</h1>
+const certificatePage = `<!doctype html><html><body><h1>Certificate of incorporation of a private limited company</h1>
 <p>Company number 90000001</p><p>The Registrar of Companies for England and Wales hereby certifies that SAMPLE 90000001 LIMITED
 is this day incorporated under the Companies Act 2006 as a private company.</p><p>Given at Companies House on 1 June 2015.</p></body></html>`
 
@@ -49,16 +49,16 @@ func TestRequiredDocumentsAreAwaitedAndThenChecked(t *testing.T) {
   - {countries: [US], types: [bank_statement]}`))
 	s.awaitStatus(s.apply(application(active+1, `"source": "contract_signed"`)), "completed")
 
-	id := s.sendForm("/v1/onboardings", "application", application(active), "certificate.html", verifiedCertificate).accepted()
+	id := s.sendForm("/v1/onboardings", "application", application(active), "certificate.html", certificatePage).accepted()
 	s.awaitReview(id, "document_missing")
 	assert.Equal(t, []string{"identity_document"}, s.verified(id).Documents.Missing)
 	assert.Subset(t, s.onboarding(id).step("verify").Result.Checks,
 		[]check{{"certificate_name", "confirmed"}, {"certificate_number", "confirmed"}, {"identity_document", "not_run"}})
-	s.sendForm("/v1/onboardings/"+id+"/documents", "passport.html", verifiedPassport("CONTACT<<SAMPLE")).accepted()
+	s.sendForm("/v1/onboardings/"+id+"/documents", "passport.html", passportPage("CONTACT<<SAMPLE")).accepted()
 	s.awaitStatus(id, "completed")
 	assert.Equal(t, 0.85, s.verified(id).Verification.Identity.Confidence)
 
-	id = s.sendForm("/v1/onboardings", "application", application(active+2, `"source": "contract_signed"`), "passport.html", verifiedPassport("OKAFOR<<ADA")).accepted()
+	id = s.sendForm("/v1/onboardings", "application", application(active+2, `"source": "contract_signed"`), "passport.html", passportPage("OKAFOR<<ADA")).accepted()
 	s.awaitReview(id, "low_confidence")
 	found := s.verified(id).Verification
 	assert.Equal(t, []float64{0.95, 0.3}, []float64{found.Business.Confidence, found.Identity.Confidence})

@@ -16,8 +16,8 @@ type parked struct {
 
 func TestPoisonEventParksOnlyItsOwnStream(t *testing.T) {
 	t.Parallel()
-	alerts, alerted := webhook(t)
-	s := serve(t, alerts)
+	hook := newOutlet(t)
+	s := serve(t, hook.getsAlerts)
 	sick, well := s.apply(application(dissolved)), s.apply(application(dissolved+1))
 	for _, id := range []string{sick, well} {
 		s.awaitStep(id, "create_workspace", "completed")
@@ -29,7 +29,7 @@ func TestPoisonEventParksOnlyItsOwnStream(t *testing.T) {
 	s.deleteViews() // so that the views meet the record too
 	s.start()
 
-	assert.Contains(t, alerted("stream_parked").Text, poison.Stream)
+	assert.Contains(t, hook.await("stream_parked", 1)[0].Text, poison.Stream)
 	s.awaitAudit(sick, "PARK")
 	assert.Equal(t, []parked{{poison.Stream, poison.Version, sick}}, list[parked](s.client, "/v1/parked"))
 	assert.Contains(t, s.send("GET", "/v1/onboardings/"+sick, "").problem(500).Detail, poison.Stream)

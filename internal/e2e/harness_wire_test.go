@@ -68,6 +68,9 @@ type review struct {
 	OnboardingID                  string `json:"onboarding_id"`
 	Undo                          bool
 	Reasons, Decisions            []string
+	Assignee                      string
+	NeedsTwo                      bool                         `json:"needs_two_approvers"`
+	FirstApproval                 *struct{ By, Reason string } `json:"first_approval"`
 }
 
 type event struct {
@@ -93,6 +96,7 @@ type entry struct {
 }
 
 func reasonOf(e entry) string { return e.Reason }
+func actorOf(e entry) string  { return e.Actor }
 
 type agent struct {
 	ID           string `json:"agent_id"`
@@ -126,8 +130,8 @@ type user struct {
 }
 
 type mail struct {
-	To, Text  string
-	MessageID string `json:"message_id"`
+	To, Text, Calendar string
+	MessageID          string `json:"message_id"`
 }
 
 type fault struct {

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"maps"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -113,4 +114,40 @@ func TestASubmitterFollowsStatusesAndReadsNothingPersonal(t *testing.T) {
 	for _, route := range routesByRoles["admin reviewer submitter auditor"] {
 		assert.NotContains(t, crm.send("GET", strings.NewReplacer("GET ", "", "{id}", id).Replace(route)+"?limit=1000", "").body, personal, route)
 	}
+}
+
+func TestOnlyHealthAndOpenAPINeedNoToken(t *testing.T) {
+	t.Parallel()
+	s := serve(t)
+	for _, path := range []string{"/health", "/ready", "/openapi.json"} {
+		s.as("").send("GET", path, "").want(200)
+	}
+	for _, route := range append(s.routes(), [2]string{"GET", "/sandbox/mail"}, [2]string{"PUT", "/sandbox/faults/smtp"}) {
+		for _, token := range []string{"", "wrong", adminToken + "x"} {
+			r := s.as(token).send(route[0], route[1], application(active), "Accept", "text/event-stream")
+			r.problem(401)
+			assert.Equal(t, "Bearer", r.header.Get("WWW-Authenticate"))
+		}
+	}
+	assert.Empty(t, list[onboarding](s.client, "/v1/onboardings"))
+}
+
+func TestTokensAreMadeKeptAndRevoked(t *testing.T) {
+	t.Parallel()
+	s := serve(t, set("USHER_ADMIN_TOKEN="))
+	s.send("GET", "/v1/onboardings", "").problem(401)
+	made, err := os.ReadFile(s.process.logged(`is in (.+)\n`))
+	require.NoError(t, err)
+	admin := strings.TrimSpace(string(made))
+	assert.NotContains(t, s.process.stderr.String(), admin)
+	s.crash()
+	s.as(admin).send("GET", "/v1/onboardings", "").want(200)
+
+	manager := s.as(s.newToken("manager", "--role", "admin"))
+	manager.send("GET", "/v1/onboardings", "").want(200)
+	listed := s.mustRun("token", "list")
+	assert.Contains(t, listed, "manager")
+	assert.NotContains(t, listed, manager.token)
+	s.mustRun("token", "revoke", "manager")
+	manager.send("GET", "/v1/onboardings", "").problem(401)
 }

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -13,7 +14,27 @@ import (
 	"github.com/usher-onboarding/usher/internal/testservice"
 )
 
-const monitorRoutingKey = "USHER_ALERTS_PAGERDUTY_ROUTING_KEY=0123456789abcdef0123456789abcdef"
+// scrape returns the value of each series at /metrics.
+func (c client) scrape() map[string]float64 {
+	c.t.Helper()
+	values := map[string]float64{}
+	for line := range strings.Lines(c.send("GET", "/metrics", "").want(200).body) {
+		if i := strings.LastIndex(line, " "); line[0] != '#' {
+			value, err := strconv.ParseFloat(strings.TrimSpace(line[i:]), 64)
+			require.NoError(c.t, err)
+			values[line[:i]] = value
+		}
+	}
+	return values
+}
+
+func (c client) awaitMetric(series string, want float64) {
+	c.t.Helper()
+	await(c.t, series, func() bool {
+		got, listed := c.scrape()[series]
+		return listed && got == want
+	})
+}
 
 // highest returns the highest value that a metric has had. Its dimensions are names and values in turn.
 func (c cloud) highest(metric string, dimensions ...string) (value float64, published bool) {
@@ -36,10 +57,10 @@ func (c cloud) highest(metric string, dimensions ...string) (value float64, publ
 func TestAnErrorRateIsMeasuredOnEveryReplicaAndPagesOnceAcrossATakeover(t *testing.T) {
 	t.Parallel()
 	_, database := onPostgres(t)
-	amazon, pager, hook := onAWS(t), newMonitorOutlet(t), newMonitorOutlet(t)
+	amazon, pager, hook := onAWS(t), newOutlet(t), newOutlet(t)
 	outside, connectors := outsideWorld(t)
-	leader, standby := replicas(t, database, connectors, quickRetries, noBreakers, roles(strings.Join(onboardingRoles, ",")), set(amazon.Env()...), set(
-		"USHER_METRICS_CLOUDWATCH_NAMESPACE=Usher/test", "USHER_ALERTS_WEBHOOK_URL="+hook.url, monitorRoutingKey,
+	leader, standby := replicas(t, database, connectors, quickRetries, noBreakers, roles(strings.Join(onboardingRoles, ",")), set(amazon.Env()...), hook.getsAlerts, set(
+		"USHER_METRICS_CLOUDWATCH_NAMESPACE=Usher/test", "USHER_ALERTS_PAGERDUTY_ROUTING_KEY=0123456789abcdef0123456789abcdef",
 		"USHER_ALERTS_PAGERDUTY_URL="+pager.url+"/v2/enqueue", "USHER_ALERTS_ERROR_RATE_ABOVE=0.5", "USHER_ALERTS_RESOLVE_AFTER=1ms"))
 	const (
 		rate = `agent_error_rate{agent_class="provisioning"}`
@@ -64,7 +85,7 @@ func TestAnErrorRateIsMeasuredOnEveryReplicaAndPagesOnceAcrossATakeover(t *testi
 	letter := hook.await("dead_letter", 2)
 	assert.Equal(t, []string{"firing", "resolved", letter[0].ID}, []string{letter[0].Status, letter[1].Status, letter[1].ID})
 
-	leader.stopGently()
+	leader.process.stop() // a kill could fall between an alert's sending and the note of it
 	await(t, "the new leader's metrics", func() bool {
 		value, _ := amazon.highest("agent.error_rate", "Role", "provisioning")
 		return value == 0.75
@@ -80,7 +101,7 @@ func TestAnErrorRateIsMeasuredOnEveryReplicaAndPagesOnceAcrossATakeover(t *testi
 	}
 	paged := pager.await("", 2)
 	id := hook.await("error_rate", 2)[0].ID
-	assert.Equal(t, []monitorNotice{{Action: "trigger", DedupKey: id}, {Action: "resolve", DedupKey: id}}, paged)
+	assert.Equal(t, []alert{{Action: "trigger", DedupKey: id}, {Action: "resolve", DedupKey: id}}, paged)
 	standby.awaitMetric(`usher_alerts_firing{kind="error_rate"}`, 0)
 
 	type figures struct {
@@ -101,17 +122,17 @@ func TestAnErrorRateIsMeasuredOnEveryReplicaAndPagesOnceAcrossATakeover(t *testi
 
 func TestABacklogSignalsScaleOutOnceAcrossARestart(t *testing.T) {
 	t.Parallel()
-	hook := newMonitorOutlet(t)
-	s := serve(t, roles("[]"), set("USHER_ALERTS_WEBHOOK_URL="+hook.url,
+	hook := newOutlet(t)
+	s := serve(t, roles("[]"), hook.getsAlerts, set(
+
 		"USHER_ALERTS_QUEUE_DEPTH_ABOVE=2", "USHER_ALERTS_QUEUE_DEPTH_FOR=1ms", "USHER_ALERTS_RESOLVE_AFTER=1ms"))
 	applyAll(t, 0, 3, s)
 	s.awaitMetric(`queue_depth{queue="intake"}`, 3)
 	id := hook.await("scale_out", 1)[0].ID
-	s.stopGently()
-	s.start(roles("intake,verification,provisioning,communications"), set("USHER_ALERTS_QUEUE_DEPTH_ABOVE=100"))
-	assert.Equal(t, []monitorNotice{{ID: id, Kind: "scale_out", Status: "firing", Role: "intake"}, {ID: id, Kind: "scale_out", Status: "resolved", Role: "intake"}},
-		hook.await("scale_out", 2))
-
+	s.process.stop()
+	s.start(roles(strings.Join(onboardingRoles, ",")), set("USHER_ALERTS_QUEUE_DEPTH_ABOVE=100"))
+	assert.Equal(t, []string{id + " intake firing", id + " intake resolved"},
+		each(hook.await("scale_out", 2), func(a alert) string { return a.ID + " " + a.Role + " " + a.Status }))
 	for query, field := range map[string]string{
 		"window=soon": "window", "window=0h": "window", "window=99999d": "window", "window=32d&interval=hour": "window",
 		"interval=week": "interval", "until=today": "until", "until=0002-01-01T00:00:00Z": "until",
