@@ -24,7 +24,7 @@ func agentCommand() *cobra.Command {
 		Use:     "agent --role ROLE",
 		Short:   "Run one built-in agent as a process of its own",
 		Example: "  USHER_TOKEN=$(usher token create verifier --agent-role verification) usher agent --role verification",
-		Args:    cobra.NoArgs,
+		Args:    noArgs,
 		PreRunE: func(*cobra.Command, []string) error {
 			if !slices.Contains(config.Roles, process.Role) {
 				return fmt.Errorf("--role is one of %s", roles)

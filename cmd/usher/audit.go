@@ -36,7 +36,7 @@ func auditKeyCommand() *cobra.Command {
 		Use:     "key",
 		Short:   "Print the public key of checkpoints and evidence files",
 		Example: "  usher audit key > usher.pub",
-		Args:    cobra.NoArgs,
+		Args:    noArgs,
 	}
 	asJSON := jsonFlag(cmd)
 	cmd.RunE = run(func(cmd *cobra.Command, cfg config.Config, _ []string) error {
@@ -61,7 +61,7 @@ func auditCheckpointCommand() *cobra.Command {
 		Long: "Sign the log as it is now, and print the checkpoint. Keep it where those who run Usher cannot change it: with it, " +
 			"usher audit verify shows a log that has since been cut or rewritten.",
 		Example: "  usher audit checkpoint > monday.checkpoint",
-		Args:    cobra.NoArgs,
+		Args:    noArgs,
 	}
 	asJSON := jsonFlag(cmd)
 	startOver := cmd.Flags().Bool("start-over", false, "sign a log that does not match its last checkpoint, as after a restore; every later check says so")
@@ -100,15 +100,15 @@ func auditExportCommand() *cobra.Command {
 		Long: "Write an onboarding's evidence file: a ZIP archive of its events with their proofs, its rules, documents and registry replies, " +
 			"and a printable report. The export is audited. The server may be running or stopped.",
 		Example: "  usher audit export ID\n  usher audit export ID --output evidence.zip",
-		Args:    cobra.ExactArgs(1),
+		Args:    one("the onboarding's id"),
 	}
 	asJSON := jsonFlag(cmd)
 	output := cmd.Flags().StringP("output", "o", "", "the file or the folder to write to (default evidence-ID.zip)")
 	cmd.RunE = changeStorage(func(cmd *cobra.Command, storage *app.Storage, args []string) error {
-		id := domain.WorkflowID(strings.ToLower(strings.TrimSpace(args[0])))
-		unknown := fmt.Errorf("this log has no onboarding %q", args[0])
+		id := typedID(args[0])
+
 		if !id.Valid() {
-			return unknown
+			return noOnboarding(args[0])
 		}
 		name := "evidence-" + string(id.Root()) + ".zip"
 		path := cmp.Or(*output, name)
@@ -120,7 +120,7 @@ func auditExportCommand() *cobra.Command {
 			err = exportTo(cmd, exporter, id, path)
 		}
 		if errors.Is(err, domain.ErrNotFound) {
-			return unknown
+			return noOnboarding(args[0])
 		} else if err != nil {
 			return err
 		}

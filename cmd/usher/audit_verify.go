@@ -5,10 +5,8 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"strconv"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/spf13/cobra"
 
@@ -42,17 +40,16 @@ func auditVerifyCommand() *cobra.Command {
 		},
 	}
 	asJSON := jsonFlag(cmd)
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if len(args) == 0 {
-			return run(func(cmd *cobra.Command, cfg config.Config, _ []string) error {
-				return verifyLog(cmd, cfg, keyText, copies, *asJSON)
-			})(cmd, args)
+	cmd.RunE = runAlone(func(cmd *cobra.Command, args []string) error {
+		if len(args) == 1 { // a file needs no settings
+			return verifyEvidence(cmd, args[0], keyText, *asJSON)
 		}
-		if err := verifyEvidence(cmd, args[0], keyText, *asJSON); err != nil { // it needs no settings
-			return failure{err}
+		cfg, err := settings(cmd)
+		if err != nil {
+			return err
 		}
-		return nil
-	}
+		return verifyLog(cmd, cfg, keyText, copies, *asJSON)
+	})
 	storageFlags(cmd)
 	cmd.Flags().StringVar(&keyText, "key", "", "the public key, or a file that holds it (default for the log: the one in its key store)")
 	cmd.Flags().StringArrayVar(&copies, "checkpoint", nil, "a checkpoint that was kept elsewhere, or a folder of them; may be repeated")
@@ -180,19 +177,4 @@ func failed(what string, findings proof.Findings) error {
 		return nil
 	}
 	return fmt.Errorf("%s fails its check, with %s", what, count(findings.Count, "finding"))
-}
-
-// quoteOdd keeps a person's words, and a damaged record's, from steering the terminal.
-func quoteOdd(text string) string {
-	if strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsPrint(r) || r == unicode.ReplacementChar }) {
-		return strconv.Quote(text)
-	}
-	return text
-}
-
-func count[N int | int64](n N, thing string) string {
-	if n != 1 {
-		thing += "s"
-	}
-	return fmt.Sprintf("%d %s", n, thing)
 }

@@ -21,7 +21,7 @@ func backupCommand() *cobra.Command {
 		Short:   "Write a data folder to one archive, even while its server runs",
 		Long:    "Write a data folder to one archive, even while its server runs. The archive holds the keys, so guard it as you do the folder.",
 		Example: "  usher backup usher-monday.tar.gz",
-		Args:    cobra.ExactArgs(1),
+		Args:    one("the file to write"),
 		RunE: run(func(cmd *cobra.Command, cfg config.Config, args []string) error {
 			if !embedded(cfg) {
 				return errNotEmbedded
@@ -43,7 +43,7 @@ func restoreCommand() *cobra.Command {
 		Short:   "Make a data folder from a backup",
 		Long:    "Make a data folder from a backup. The folder must be empty or absent. The views are rebuilt when the server starts.",
 		Example: "  usher restore usher-monday.tar.gz --data usher-restored",
-		Args:    cobra.ExactArgs(1),
+		Args:    one("the backup's file"),
 		RunE: run(func(cmd *cobra.Command, cfg config.Config, args []string) error {
 			if !embedded(cfg) {
 				return errNotEmbedded

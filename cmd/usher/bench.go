@@ -11,7 +11,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/usher-onboarding/usher/internal/bench"
-	"github.com/usher-onboarding/usher/internal/config"
 )
 
 const (
@@ -31,14 +30,14 @@ func benchCommand() *cobra.Command {
 		Long: "Measure the engine on five no-op steps, with dispatch, schema checks, sealing, hashes, fsync and views all on. " +
 			"It works in a new folder under the system's temporary one (TMPDIR), which must be on a real disk.",
 		Example: "  usher bench\n  usher bench -c 1 -t 4s\n  usher bench --data bench-data -n 100000",
-		Args:    cobra.NoArgs,
+		Args:    noArgs,
 		PreRunE: func(*cobra.Command, []string) error {
 			if opts.InFlight < 1 || opts.InFlight > maxInFlight || opts.Duration <= 0 || opts.Count < 0 {
-				return fmt.Errorf("-c is from 1 to %d, -t is longer than nothing, and -n is a count", maxInFlight)
+				return fmt.Errorf("-c is from 1 to %d, -t is a time such as 8s, and -n is a count", maxInFlight)
 			}
 			return nil
 		},
-		RunE: run(func(cmd *cobra.Command, _ config.Config, _ []string) (err error) {
+		RunE: runAlone(func(cmd *cobra.Command, _ []string) (err error) {
 			if os.Getenv("GOGC") == "" {
 				debug.SetGCPercent(benchGC)
 			}

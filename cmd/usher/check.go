@@ -19,11 +19,11 @@ func checkCommand() *cobra.Command {
 		Long: "Check the settings, the playbook and the policy, and report each fault with its line: misspelt keys, cycles, unknown " +
 			"steps, roles and capabilities, and parallel steps that write the same path. It contacts nothing.",
 		Example: "  usher check\n  usher check playbook.yaml --policy policy.yaml",
-		Args:    cobra.MaximumNArgs(1),
+		Args:    atMostOne("the playbook's file"),
 	}
 	asJSON := jsonFlag(cmd)
 	rulesFlags(cmd)
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+	cmd.RunE = runAlone(func(cmd *cobra.Command, args []string) error {
 		out := cmd.OutOrStdout()
 		summary, err := check(cmd, args)
 		problems, located := errors.AsType[yamlfile.Problems](err)
@@ -35,15 +35,15 @@ func checkCommand() *cobra.Command {
 		case located:
 			fmt.Fprintln(out, problems.Error())
 		case err != nil:
-			return failure{err}
+			return err
 		default:
 			if !*asJSON {
 				fmt.Fprintln(out, summary)
 			}
 			return nil
 		}
-		return failure{fmt.Errorf("faults found: %d", len(problems))}
-	}
+		return fmt.Errorf("faults found: %d", len(problems))
+	})
 	return cmd
 }
 

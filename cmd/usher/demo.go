@@ -23,13 +23,8 @@ func demoCommand() *cobra.Command {
 		Long: "Onboard three sample clients in a sandbox, leave more cases on its review desk, and print a link to its console.\n" +
 			"It reads no settings, and its data goes when it stops.",
 		Example: "  usher demo\n  usher demo --exit",
-		Args:    cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			if err := runDemo(cmd, exit); err != nil {
-				return failure{err}
-			}
-			return nil
-		},
+		Args:    noArgs,
+		RunE:    runAlone(func(cmd *cobra.Command, _ []string) error { return runDemo(cmd, exit) }),
 	}
 	cmd.Flags().BoolVar(&exit, "exit", false, "stop when the three samples have ended, with no console")
 	return cmd
@@ -62,7 +57,7 @@ func runDemo(cmd *cobra.Command, exit bool) (err error) {
 		if _, err := demo.Stage(ctx, client); err != nil {
 			return err
 		}
-		link, err := consoleLink(ctx, cfg, server.URL)
+		link, err := server.LoginLink(ctx, "")
 		if err != nil {
 			return err
 		}
@@ -74,13 +69,4 @@ func runDemo(cmd *cobra.Command, exit bool) (err error) {
 		return nil
 	})
 	return errors.Join(g.Wait(), server.Close())
-}
-
-func consoleLink(ctx context.Context, cfg config.Config, url string) (string, error) {
-	stores, err := app.OpenStores(ctx, cfg, app.Change)
-	if err != nil {
-		return "", err
-	}
-	link, err := stores.LoginLink(ctx, url, "")
-	return link, errors.Join(err, stores.Close())
 }

@@ -10,7 +10,6 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/semaphore"
@@ -42,7 +41,7 @@ func docCommand() *cobra.Command {
 		Short:   "Read PDFs, web pages and images, with no server",
 		Long:    "Read PDFs, web pages and images, with no server, and keep nothing. It exits with 1 if any file could not be read.",
 		Example: "  usher doc invoice.pdf\n  usher doc scans/*.jpg --json\n  usher doc locked.pdf --password secret",
-		Args:    cobra.MinimumNArgs(1),
+		Args:    atLeastOne("the files to read"),
 	}
 	asJSON := jsonFlag(cmd)
 	cmd.Flags().StringVar(&password, "password", "", "opens locked PDFs")
@@ -142,14 +141,4 @@ func printDocument(w io.Writer, d readFile) {
 	for _, p := range d.Problems {
 		fmt.Fprintf(w, "  %-20s %s\n", "problem", printable(p.Message))
 	}
-}
-
-// printable keeps a file's text from steering the terminal.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) {
-			return ' '
-		}
-		return r
-	}, text)
 }

@@ -1,10 +1,8 @@
 package main
 
 import (
-	"context"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -18,7 +16,7 @@ func doctorCommand() *cobra.Command {
 		Short:   "Check every configured service, and say how to mend what fails",
 		Long:    "Check every configured service, and say how to mend what fails. It creates nothing and sends no mail.",
 		Example: "  usher doctor\n  usher doctor --database postgres://usher@db.example/usher --json",
-		Args:    cobra.NoArgs,
+		Args:    noArgs,
 	}
 	asJSON := jsonFlag(cmd)
 	storageFlags(cmd)
@@ -43,22 +41,4 @@ func doctorCommand() *cobra.Command {
 		return nil
 	})
 	return cmd
-}
-
-func healthCommand() *cobra.Command {
-	const timeout = 4 * time.Second
-	return &cobra.Command{
-		Use:     "health URL",
-		Short:   "Exit with 0 if the address answers 200, for a container's health check",
-		Example: "  usher health http://127.0.0.1:8080/health",
-		Args:    cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			ctx, cancel := context.WithTimeout(cmd.Context(), timeout)
-			defer cancel()
-			if _, err := app.Probe(ctx, args[0]); err != nil {
-				return failure{err}
-			}
-			return nil
-		},
-	}
 }

@@ -30,7 +30,7 @@ func importCommand() *cobra.Command {
 		Example: "  usher import leads.csv --dry-run\n" +
 			"  usher import deals.xlsx --source contract_signed --map \"Billing entity=company.name\"\n" +
 			"  usher import clients.csv --record-only",
-		Args: cobra.MinimumNArgs(1),
+		Args: atLeastOne("the files to import"),
 	}
 	asJSON, flags := jsonFlag(cmd), cmd.Flags()
 	flags.BoolVar(&dryRun, "dry-run", false, "show what would be imported, with no server")

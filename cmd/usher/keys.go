@@ -14,7 +14,7 @@ func keysCommand() *cobra.Command {
 		Use:     "new",
 		Short:   "Print a new master key, for the setting master_key",
 		Example: "  export USHER_MASTER_KEY=$(usher keys new)",
-		Args:    cobra.NoArgs,
+		Args:    noArgs,
 		Run:     func(cmd *cobra.Command, _ []string) { fmt.Fprintln(cmd.OutOrStdout(), app.NewMasterKey()) },
 	}
 	rotate := &cobra.Command{
@@ -23,7 +23,7 @@ func keysCommand() *cobra.Command {
 		Long: "Wrap every key with the first key in the setting master_key, which must also list the one in use until now. Servers " +
 			"that have both may go on running. Without that setting, stop the server: this then replaces the data folder's master.key.",
 		Example: "  usher keys rotate\n  USHER_MASTER_KEY=NEW,OLD usher keys rotate --database postgres://usher@db.example/usher",
-		Args:    cobra.NoArgs,
+		Args:    noArgs,
 		RunE: run(func(cmd *cobra.Command, cfg config.Config, _ []string) error {
 			n, err := app.RotateMaster(cmd.Context(), cfg)
 			if err == nil {

@@ -20,7 +20,13 @@ func logCommand() *cobra.Command {
 			"which is only read. A second run adds what is new: run it once while the server works, and once more after stopping it.",
 		Example: "  usher log copy --data usher-data --to-database postgres://usher@db.example/usher --to-files s3://bucket/files\n" +
 			"  usher log copy --database postgres://usher@db.example/usher --to-eventstore esdb://esdb.example:2113",
-		Args: cobra.NoArgs,
+		Args: noArgs,
+		PreRunE: func(*cobra.Command, []string) error {
+			if to.Data+to.Database+to.EventStore == "" {
+				return errors.New("say where to copy to, with --to-data, --to-database or --to-eventstore")
+			}
+			return nil
+		},
 	}
 	asJSON := jsonFlag(cmd)
 	cmd.RunE = run(func(cmd *cobra.Command, from config.Config, _ []string) error {
@@ -53,6 +59,6 @@ func logCommand() *cobra.Command {
 	flags.StringVar(&to.KeysDatabase, "to-keys-database", "", "a postgres:// URL, to keep the keys apart")
 	flags.StringVar(&to.EventStore, "to-eventstore", "", "an esdb:// URL")
 	flags.StringVar(&to.Files, "to-files", "", "a folder or s3://bucket/prefix (default: the files stay where they are)")
-	cmd.MarkFlagsOneRequired("to-data", "to-database", "to-eventstore")
-	return group("log", "Look after the log", cmd)
+
+	return group("log", "Copy the log to other back ends", cmd)
 }

@@ -19,7 +19,7 @@ func loginCommand() *cobra.Command {
 		Short:   "Print a one-time link that signs in to the console",
 		Long:    "Print a one-time link that signs in to the console, with the name and the role of a token. Without a name, it is the admin's.",
 		Example: "  usher login\n  usher login compliance-lead\n  usher login --sign-out ada@example.com",
-		Args:    cobra.MaximumNArgs(1),
+		Args:    atMostOne("the person's name"),
 	}
 	signOut := cmd.Flags().Bool("sign-out", false, "end all of this person's sessions and links instead")
 	cmd.Flags().String("server", config.Default().Server, "the server's address, unless public_url is set")

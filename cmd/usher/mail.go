@@ -13,7 +13,7 @@ import (
 )
 
 func mailCommand() *cobra.Command {
-	return group("mail", "Work on the mails that clients get", previewCommand())
+	return group("mail", "Preview the mails that clients get", previewCommand())
 }
 
 func previewCommand() *cobra.Command {
@@ -29,7 +29,7 @@ func previewCommand() *cobra.Command {
 	format := cmd.Flags().String("format", "text", "text, html, or eml for the whole mail")
 	asJSON := jsonFlag(cmd)
 	cmd.MarkFlagsMutuallyExclusive("format", "json")
-	cmd.Args = cobra.MatchAll(cobra.MaximumNArgs(1), func(*cobra.Command, []string) error {
+	cmd.Args = cobra.MatchAll(atMostOne("the template's name"), func(*cobra.Command, []string) error {
 		if !slices.Contains([]string{"text", "html", "eml"}, *format) {
 			return errors.New("--format is text, html or eml")
 		}

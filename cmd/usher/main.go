@@ -3,10 +3,8 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/signal"
 	"strings"
@@ -14,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/usher-onboarding/usher/internal/app"
 	"github.com/usher-onboarding/usher/internal/config"
 )
 
@@ -42,18 +41,39 @@ type failure struct{ error }
 
 func (f failure) Unwrap() error { return f.error }
 
-// run makes a command's work, which starts once its arguments have been accepted and its settings read.
-func run(work func(cmd *cobra.Command, cfg config.Config, args []string) error) func(*cobra.Command, []string) error {
+// work is what a command does once its arguments have been accepted.
+type work = func(cmd *cobra.Command, args []string) error
+
+// runAlone makes the work of a command that reads no settings, or reads them itself.
+func runAlone(do work) work {
 	return func(cmd *cobra.Command, args []string) error {
-		cfg, err := settings(cmd)
-		if err == nil {
-			err = work(cmd, cfg, args)
-		}
-		if err != nil {
+		if err := do(cmd, args); err != nil {
 			return failure{err}
 		}
 		return nil
 	}
+}
+
+// run makes the work of a command that needs the settings.
+func run(do func(cmd *cobra.Command, cfg config.Config, args []string) error) work {
+	return runAlone(func(cmd *cobra.Command, args []string) error {
+		cfg, err := settings(cmd)
+		if err != nil {
+			return err
+		}
+		return do(cmd, cfg, args)
+	})
+}
+
+// changeStorage makes the work of a command that changes a data folder beside its server.
+func changeStorage(do func(cmd *cobra.Command, storage *app.Storage, args []string) error) work {
+	return run(func(cmd *cobra.Command, cfg config.Config, args []string) error {
+		storage, err := app.OpenStorage(cmd.Context(), cfg, app.Change)
+		if err != nil {
+			return err
+		}
+		return errors.Join(do(cmd, storage, args), storage.Close())
+	})
 }
 
 func rootCommand() *cobra.Command {
@@ -84,7 +104,7 @@ func rootCommand() *cobra.Command {
 
 // group is a command that only holds others. Its example is the first of each of theirs.
 func group(name, summary string, commands ...*cobra.Command) *cobra.Command {
-	cmd := &cobra.Command{Use: name, Short: summary, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
+	cmd := &cobra.Command{Use: name, Short: summary, Args: unknownCommand, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
 	var examples []string
 	for _, child := range commands {
 		first, _, _ := strings.Cut(child.Example, "\n")
@@ -93,46 +113,4 @@ func group(name, summary string, commands ...*cobra.Command) *cobra.Command {
 	cmd.Example = strings.Join(examples, "\n")
 	cmd.AddCommand(commands...)
 	return cmd
-}
-
-// settings lays the flags that were given over the environment and the file.
-func settings(cmd *cobra.Command) (config.Config, error) {
-	flags := cmd.Flags()
-	cfg, err := config.Load(flags.Lookup("config").Value.String(), os.Getenv)
-	for name, setting := range map[string]*string{
-		"data": &cfg.Data, "database": &cfg.Database, "listen": &cfg.Listen, "playbook": &cfg.Playbook, "policy": &cfg.Policy, "server": &cfg.Server,
-	} {
-		if flags.Changed(name) {
-			*setting = flags.Lookup(name).Value.String()
-		}
-	}
-	if flags.Changed("sandbox") {
-		cfg.Sandbox = flags.Lookup("sandbox").Value.String() == "true"
-	}
-	return cfg, err
-}
-
-func dataFlag(cmd *cobra.Command) {
-	cmd.Flags().String("data", config.Default().Data, "the data folder")
-	_ = cmd.MarkFlagDirname("data") // the flag exists
-}
-
-func storageFlags(cmd *cobra.Command) {
-	dataFlag(cmd)
-	cmd.Flags().String("database", "", "a postgres:// URL, in place of the data folder's SQLite")
-}
-
-func rulesFlags(cmd *cobra.Command) {
-	cmd.Flags().String("playbook", "", "a playbook in YAML, in place of the built-in one")
-	cmd.Flags().String("policy", "", "a policy in YAML, laid over the built-in one")
-}
-
-func jsonFlag(cmd *cobra.Command) *bool {
-	return cmd.Flags().Bool("json", false, "print one JSON object a line")
-}
-
-func printJSON[T any](w io.Writer, value T) {
-	enc := json.NewEncoder(w)
-	enc.SetEscapeHTML(false)
-	_ = enc.Encode(value) // like any other print
 }

@@ -26,7 +26,7 @@ func words(line string) (list []string) {
 		if strings.ContainsAny(word[:1], "|<>#&") {
 			break
 		}
-		list = append(list, word)
+		list = append(list, strings.Trim(word, `"'`))
 	}
 	return list
 }
@@ -45,7 +45,10 @@ func TestEveryCommandHasAnExampleThatItAccepts(t *testing.T) {
 			require.NoError(t, err, line)
 			require.NoError(t, called.ParseFlags(args), line)
 			assert.NoError(t, called.ValidateArgs(called.Flags().Args()), line)
-			assert.NoError(t, called.ValidateRequiredFlags(), line)
+			if called.PreRunE != nil {
+				assert.NoError(t, called.PreRunE(called, called.Flags().Args()), line)
+			}
+
 			if strings.HasPrefix(called.CommandPath(), cmd.CommandPath()) {
 				shown++
 			}
@@ -56,4 +59,24 @@ func TestEveryCommandHasAnExampleThatItAccepts(t *testing.T) {
 		}
 	}
 	visit(rootCommand())
+}
+
+func TestWrongUsageSaysWhatToGive(t *testing.T) {
+	for line, want := range map[string]string{
+		"serv":                                 `unknown command "serv": did you mean serve?`,
+		"token creat":                          "did you mean create?",
+		"serve sandbox":                        `serve takes only flags, and "sandbox" is not one`,
+		"import":                               "give the files to import",
+		"token revoke":                         "give the token's name",
+		"token create Ada Okafor --role admin": "give only the token's name, in quotes if it has spaces",
+		"token create ada":                     "give --role",
+		"token create ada --role root":         "a token's role is admin, reviewer",
+		"log copy --to-files folder":           "say where to copy to",
+	} {
+		root := rootCommand()
+		root.SetArgs(words(line))
+		err := root.ExecuteContext(t.Context())
+		assert.ErrorContains(t, err, want, line)
+		assert.NotErrorAs(t, err, new(failure), line)
+	}
 }

@@ -33,23 +33,20 @@ func matchCommand() *cobra.Command {
 		Long: "Score pairs of names as sanctions screening would. Each line of the standard input is a JSON object with kind\n" +
 			"(person or company), a and b. It exits with 1 if any line could not be read.",
 		Example: `  echo '{"kind": "person", "a": "Jon Sample", "b": "SAMPLE, John"}' | usher match`,
-		Args:    cobra.NoArgs,
+		Args:    noArgs,
 	}
 	asJSON := jsonFlag(cmd)
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+	cmd.RunE = runAlone(func(cmd *cobra.Command, _ []string) error {
 		// A read of the terminal cannot be interrupted, so it is left behind when a signal comes.
 		done := make(chan error, 1)
 		go func() { done <- matchLines(cmd.InOrStdin(), cmd.OutOrStdout(), *asJSON) }()
 		select {
 		case err := <-done:
-			if err != nil {
-				return failure{err}
-			}
-			return nil
+			return err
 		case <-cmd.Context().Done():
-			return failure{cmd.Context().Err()}
+			return cmd.Context().Err()
 		}
-	}
+	})
 	return cmd
 }
 

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"os"
 	"time"
 
@@ -32,5 +33,16 @@ func (p *progress) add(n int) {
 func (p *progress) clear() {
 	if p.bar != nil {
 		_ = p.bar.Clear()
+	}
+}
+
+// countEvents shows a running count, once a second.
+func countEvents(cmd *cobra.Command) func(more int) {
+	done, shown := 0, time.Now()
+	return func(more int) {
+		if done += more; time.Since(shown) > time.Second {
+			fmt.Fprintf(cmd.ErrOrStderr(), "%d events so far\n", done)
+			shown = time.Now()
+		}
 	}
 }

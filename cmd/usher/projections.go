@@ -1,14 +1,11 @@
 package main
 
 import (
-	"errors"
 	"fmt"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/usher-onboarding/usher/internal/app"
-	"github.com/usher-onboarding/usher/internal/config"
 )
 
 func projectionsCommand() *cobra.Command {
@@ -17,7 +14,7 @@ func projectionsCommand() *cobra.Command {
 		Short:   "Drop the views and build them again from the log",
 		Long:    "Drop the views and build them again from the log, with the registry in DynamoDB if there is one. The server may be running; its lists are incomplete until this ends.",
 		Example: "  usher projections rebuild --data usher-data",
-		Args:    cobra.NoArgs,
+		Args:    noArgs,
 		RunE: changeStorage(func(cmd *cobra.Command, storage *app.Storage, _ []string) error {
 			if err := storage.Views.Rebuild(cmd.Context(), countEvents(cmd)); err != nil {
 				return err
@@ -34,27 +31,5 @@ func projectionsCommand() *cobra.Command {
 		}),
 	}
 	storageFlags(rebuild)
-	return group("projections", "Look after the views", rebuild)
-}
-
-// changeStorage makes the work of a command that changes a data folder beside its server.
-func changeStorage(work func(*cobra.Command, *app.Storage, []string) error) func(*cobra.Command, []string) error {
-	return run(func(cmd *cobra.Command, cfg config.Config, args []string) error {
-		storage, err := app.OpenStorage(cmd.Context(), cfg, app.Change)
-		if err != nil {
-			return err
-		}
-		return errors.Join(work(cmd, storage, args), storage.Close())
-	})
-}
-
-// countEvents shows a running count, once a second.
-func countEvents(cmd *cobra.Command) func(more int) {
-	done, shown := 0, time.Now()
-	return func(more int) {
-		if done += more; time.Since(shown) > time.Second {
-			fmt.Fprintf(cmd.ErrOrStderr(), "%d events so far\n", done)
-			shown = time.Now()
-		}
-	}
+	return group("projections", "Rebuild the views, which lists and searches read", rebuild)
 }

@@ -63,11 +63,11 @@ func replayCommand() *cobra.Command {
 		case policy != "" && all:
 			return whatIf(cmd, whatif.New(storage.Journal, other, time.Now()), nil, *asJSON)
 		case policy != "":
-			return whatIf(cmd, whatif.New(storage.Journal, other, time.Now()), new(domain.WorkflowID(args[0])), *asJSON)
+			return whatIf(cmd, whatif.New(storage.Journal, other, time.Now()), new(typedID(args[0])), *asJSON)
 		case all:
 			return replayAll(cmd, storage.Journal, *asJSON)
 		}
-		return replayOne(cmd, storage.Journal, domain.WorkflowID(args[0]), at, *asJSON)
+		return replayOne(cmd, storage.Journal, typedID(args[0]), at, *asJSON)
 	})
 	storageFlags(cmd)
 	cmd.Flags().BoolVar(&all, "all", false, "replay every onboarding, and check every record")
@@ -86,7 +86,7 @@ func replayOne(cmd *cobra.Command, journal *eventstore.Journal, id domain.Workfl
 	result, err := projections.Replay(cmd.Context(), journal, id, opts)
 	switch _ = table.Flush(); {
 	case errors.Is(err, domain.ErrNotFound):
-		return fmt.Errorf("this log has no onboarding %q", id)
+		return noOnboarding(id)
 	case err != nil:
 		return err
 	case result.Divergence == nil && at > result.Events:

@@ -17,7 +17,7 @@ func serveCommand() *cobra.Command {
 		Use:     "serve",
 		Short:   "Run the service, with the built-in agents",
 		Example: "  usher serve\n  USHER_ADMIN_TOKEN=secret usher serve --sandbox --data rehearsal",
-		Args:    cobra.NoArgs,
+		Args:    noArgs,
 		RunE: run(func(cmd *cobra.Command, cfg config.Config, _ []string) error {
 			log := processLogger(cmd, cfg.Log)
 			cfg.Tracing = cfg.Tracing.OrOpenTelemetry(os.Getenv)

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"text/tabwriter"
 	"time"
@@ -17,7 +19,7 @@ func tokenCommand() *cobra.Command {
 		Use:     "revoke NAME",
 		Short:   "Revoke a token and end its console sessions, at once",
 		Example: "  usher token revoke billing",
-		Args:    cobra.ExactArgs(1),
+		Args:    one("the token's name"),
 		RunE: changeStorage(func(cmd *cobra.Command, storage *app.Storage, args []string) error {
 			return tokens.New(storage.Operations).Revoke(cmd.Context(), args[0])
 		}),
@@ -25,7 +27,7 @@ func tokenCommand() *cobra.Command {
 	for _, cmd := range commands {
 		storageFlags(cmd)
 	}
-	return group("token", "Make and revoke bearer tokens", commands...)
+	return group("token", "Make, list and revoke bearer tokens", commands...)
 }
 
 func createTokenCommand() *cobra.Command {
@@ -35,11 +37,16 @@ func createTokenCommand() *cobra.Command {
 		Short:   "Make a token, and print it once",
 		Long:    "Make a token, and print it once. Its name is recorded, in the clear, with every decision that is made with it.",
 		Example: "  usher token create compliance-lead --role reviewer\n  usher token create crm --role submitter\n  usher token create billing --agent-role billing",
-		Args:    cobra.ExactArgs(1),
-		RunE: changeStorage(func(cmd *cobra.Command, storage *app.Storage, args []string) error {
-			if token.Name = args[0]; token.Role == "" {
-				token.Role = access.Agent
+		Args:    one("the token's name"),
+		PreRunE: func(_ *cobra.Command, args []string) error {
+			if token.Name = args[0]; token.Role == "" && token.AgentRole == "" {
+				return errors.New("give --role with admin, reviewer, submitter or auditor, or --agent-role for an agent")
 			}
+			token.Role = cmp.Or(token.Role, access.Agent)
+			return token.Check()
+		},
+		RunE: changeStorage(func(cmd *cobra.Command, storage *app.Storage, _ []string) error {
+
 			secret, err := tokens.New(storage.Operations).Create(cmd.Context(), token)
 			if err == nil {
 				fmt.Fprintln(cmd.OutOrStdout(), secret)
@@ -49,12 +56,12 @@ func createTokenCommand() *cobra.Command {
 	}
 	cmd.Flags().StringVar((*string)(&token.Role), "role", "", "admin, reviewer, submitter, auditor or agent")
 	cmd.Flags().StringVar(&token.AgentRole, "agent-role", "", "the playbook's role for which an agent's token may work")
-	cmd.MarkFlagsOneRequired("role", "agent-role")
+
 	return cmd
 }
 
 func listTokensCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "list", Short: "List the tokens", Example: "  usher token list", Args: cobra.NoArgs}
+	cmd := &cobra.Command{Use: "list", Short: "List the tokens that have been made, with their roles and dates", Example: "  usher token list", Args: noArgs}
 	asJSON := jsonFlag(cmd)
 	cmd.RunE = changeStorage(func(cmd *cobra.Command, storage *app.Storage, _ []string) error {
 		list, err := tokens.New(storage.Operations).List(cmd.Context())

@@ -35,7 +35,7 @@ func build() buildInfo {
 func (b buildInfo) String() string { return fmt.Sprintf("%s (%s, %s)", b.Version, b.Go, b.Platform) }
 
 func versionCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "version", Short: "Print the version", Example: "  usher version --json", Args: cobra.NoArgs}
+	cmd := &cobra.Command{Use: "version", Short: "Print the version", Example: "  usher version --json", Args: noArgs}
 	asJSON := jsonFlag(cmd)
 	cmd.Run = func(cmd *cobra.Command, _ []string) {
 		if *asJSON {

@@ -32,7 +32,7 @@ func whatIf(cmd *cobra.Command, trial *whatif.Trial, id *domain.WorkflowID, asJS
 	} else if result, failed := trial.One(cmd.Context(), *id); failed == nil {
 		each(result)
 	} else if err = failed; errors.Is(err, domain.ErrNotFound) {
-		err = fmt.Errorf("this log has no onboarding %q", *id)
+		err = noOnboarding(*id)
 	}
 	if bar.clear(); err != nil {
 		return err

@@ -35,16 +35,6 @@ type holder struct {
 
 func scanHolder(rows *sql.Rows, h *holder) error { return rows.Scan(&h.Name, &h.Role, &h.token) }
 
-func only(found []holder, err error) (holder, error) {
-	if err != nil {
-		return holder{}, err
-	}
-	if len(found) == 0 {
-		return holder{}, domain.ErrNotFound
-	}
-	return found[0], nil
-}
-
 func (s *Store) issue(ctx context.Context, kind string, h holder, life time.Duration) (string, error) {
 	secret, now := rand.Text(), time.Now()
 	return secret, s.db.Write(ctx, func(tx *sql.Tx) error {
@@ -59,11 +49,15 @@ func (s *Store) issue(ctx context.Context, kind string, h holder, life time.Dura
 
 // Link returns the secret of a one-time link that signs a token's holder in. AdminName names the admin token.
 func (s *Store) Link(ctx context.Context, name string) (string, error) {
-	if name = strings.TrimSpace(name); name == AdminName {
+	name, _, err := s.named(ctx, name)
+	if err != nil {
+		return "", err
+	}
+	if strings.EqualFold(name, AdminName) {
 		// Only the server knows that token, and names it when the link is used.
 		return s.issue(ctx, kindLink, holder{Caller: access.Caller{Name: AdminName, Role: access.Admin}}, LinkLife)
 	}
-	h, err := only(sqldb.Read(ctx, s.db, scanHolder, "SELECT name, role, hash FROM tokens WHERE name = $1", sqldb.Text(name)))
+	h, err := only(sqldb.Read(ctx, s.db, scanHolder, "SELECT name, role, hash FROM tokens WHERE name = $1", name))
 	switch {
 	case errors.Is(err, domain.ErrNotFound):
 		return "", fmt.Errorf("there is no token named %q: make one with usher token create", name)
@@ -77,7 +71,11 @@ func (s *Store) Link(ctx context.Context, name string) (string, error) {
 
 // SignOut ends all of a person's sessions and links, and returns how many there were.
 func (s *Store) SignOut(ctx context.Context, name string) (int64, error) {
-	name = sqldb.Text(strings.TrimSpace(name))
+	name, _, err := s.named(ctx, name)
+	if err != nil {
+		return 0, err
+	}
+
 	if _, err := s.db.Writer.ExecContext(ctx, "DELETE FROM people WHERE name = $1", strings.ToLower(name)); err != nil {
 		return 0, err
 	}
@@ -134,9 +132,9 @@ func (s Sessions) OpenByToken(ctx context.Context, caller access.Caller, token s
 // OpenByProvider opens a session for a person whom the identity provider vouches for. One who has no role, or a name
 // that the log cannot show as theirs, gets none.
 func (s Sessions) OpenByProvider(ctx context.Context, caller access.Caller) (string, error) {
-	const maxName = 254
+	const maxAddress = 254
 	name := caller.Name
-	if name == "" || len(name) > maxName || isReserved(name) || strings.ContainsFunc(name, func(r rune) bool { return !unicode.IsPrint(r) }) {
+	if name == "" || len(name) > maxAddress || isReserved(name) || strings.ContainsFunc(name, func(r rune) bool { return !unicode.IsPrint(r) }) {
 		return "", domain.ErrNotFound
 	}
 	_, err := s.Store.db.Writer.ExecContext(ctx, `INSERT INTO people VALUES ($1, $2, $3)

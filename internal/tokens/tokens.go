@@ -2,6 +2,7 @@
 package tokens
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
@@ -12,6 +13,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/usher-onboarding/usher/domain"
 	"github.com/usher-onboarding/usher/internal/access"
@@ -38,8 +40,11 @@ func New(db *sqldb.DB) *Store { return &Store{db: db} }
 // Generate returns a new secret of 130 random bits, which is why a plain hash is enough to store it.
 func Generate() string { return "usher_" + rand.Text() }
 
+// maxName is counted outside the pattern, since a counted repeat of all letters compiles to megabytes.
+const maxName = 64
+
 var (
-	namePattern = regexp.MustCompile(`^[\pL\pN][\pL\pM\pN ._@'-]{0,63}$`)
+	namePattern = regexp.MustCompile(`^[\pL\pN][\pL\pM\pN ._@'-]*$`)
 	// reserved are the actors that the log has without any token, which a token's holder must not pass for.
 	reserved    = []string{AdminName, "operator", "orchestrator", "client"}
 	rolePattern = regexp.MustCompile(`^[a-z][a-z0-9_-]{0,47}$`)
@@ -53,25 +58,31 @@ func Hash(secret string) []byte {
 	return sum[:]
 }
 
+// Check says what is wrong with a token that is to be made.
+func (t Token) Check() error {
+	switch name := strings.TrimSpace(t.Name); {
+	case !namePattern.MatchString(name) || utf8.RuneCountInString(name) > maxName || isReserved(name):
+		return errors.New("a token's name has up to 64 letters, digits, spaces and ._@'- and is not admin, operator, orchestrator or client")
+	case !t.Role.Valid():
+		return errors.New("a token's role is admin, reviewer, submitter, auditor or agent")
+	case (t.Role == access.Agent) != (t.AgentRole != ""):
+		return errors.New("an agent's token, and no other, names the agents' role")
+	case t.Role == access.Agent && !rolePattern.MatchString(t.AgentRole):
+		return fmt.Errorf("%q cannot be a role of a playbook: use lower-case letters, digits, dashes and underscores", t.AgentRole)
+	}
+	return nil
+}
+
 // Create stores a new token and returns its secret, which cannot be had again.
 func (s *Store) Create(ctx context.Context, t Token) (string, error) {
-	switch t.Name = strings.TrimSpace(t.Name); {
-	case !namePattern.MatchString(t.Name) || isReserved(t.Name):
-		return "", errors.New("a token's name has up to 64 letters, digits, spaces and ._@'- and is not admin, operator, orchestrator or client")
-	case !t.Role.Valid():
-		return "", errors.New("a token's role is admin, reviewer, submitter, auditor or agent")
-	case (t.Role == access.Agent) != (t.AgentRole != ""):
-		return "", errors.New("an agent's token, and no other, names the agents' role")
-	case t.Role == access.Agent && !rolePattern.MatchString(t.AgentRole):
-		return "", fmt.Errorf("%q cannot be a role of a playbook: use lower-case letters, digits, dashes and underscores", t.AgentRole)
-	}
-	// The desk takes names that differ only in case for one person.
-	others, err := s.List(ctx)
-	if err != nil {
+	t.Name = strings.TrimSpace(t.Name)
+	if err := t.Check(); err != nil {
 		return "", err
 	}
-	if i := slices.IndexFunc(others, func(other Token) bool { return strings.EqualFold(other.Name, t.Name) }); i >= 0 {
-		return "", fmt.Errorf("there is already a token named %q", others[i].Name)
+	if other, taken, err := s.named(ctx, t.Name); err != nil {
+		return "", err
+	} else if taken {
+		return "", fmt.Errorf("there is already a token named %q", other)
 	}
 	secret := Generate()
 	result, err := s.db.Writer.ExecContext(ctx, "INSERT INTO tokens VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING",
@@ -82,9 +93,24 @@ func (s *Store) Create(ctx context.Context, t Token) (string, error) {
 	return secret, nil
 }
 
+// named returns a name as its token spells it, or else as it was given. Names that differ only in case are one, as they
+// are on the desk, and SQLite folds only ASCII.
+func (s *Store) named(ctx context.Context, name string) (spelt string, found bool, err error) {
+	name = sqldb.Text(strings.TrimSpace(name))
+	all, err := s.List(ctx)
+	if i := slices.IndexFunc(all, func(t Token) bool { return strings.EqualFold(t.Name, name) }); i >= 0 {
+		return all[i].Name, true, err
+	}
+	return name, false, err
+}
+
 // Revoke removes a token, and so ends its sessions and links, with effect from the next request.
 func (s *Store) Revoke(ctx context.Context, name string) error {
-	result, err := s.db.Writer.ExecContext(ctx, "DELETE FROM tokens WHERE name = $1", sqldb.Text(strings.TrimSpace(name)))
+	spelt, _, err := s.named(ctx, name)
+	if err != nil {
+		return err
+	}
+	result, err := s.db.Writer.ExecContext(ctx, "DELETE FROM tokens WHERE name = $1", spelt)
 	return changed(result, err, fmt.Errorf("there is no token named %q", name))
 }
 
@@ -114,12 +140,12 @@ func (s *Store) List(ctx context.Context) ([]Token, error) {
 
 // Find returns the token with a secret, or domain.ErrNotFound.
 func (s *Store) Find(ctx context.Context, secret string) (Token, error) {
-	found, err := sqldb.Read(ctx, s.db, scan, selectTokens+" WHERE hash = $1", Hash(secret))
-	if err != nil {
-		return Token{}, err
-	}
-	if len(found) == 0 {
-		return Token{}, domain.ErrNotFound
+	return only(sqldb.Read(ctx, s.db, scan, selectTokens+" WHERE hash = $1", Hash(secret)))
+}
+
+func only[T any](found []T, err error) (none T, _ error) {
+	if err != nil || len(found) == 0 {
+		return none, cmp.Or(err, domain.ErrNotFound)
 	}
 	return found[0], nil
 }

@@ -81,3 +81,23 @@ func TestRefusals(t *testing.T) {
 	require.NoError(t, err)
 	require.Len(t, list, 1)
 }
+
+func TestANameIsTheSameInAnyCase(t *testing.T) {
+	ctx, store := t.Context(), open(t, filepath.Join(t.TempDir(), "keys.db"))
+	sessions := Sessions{Store: store, Life: time.Hour}
+	_, err := store.Create(ctx, Token{Name: "Zoë Sample", Role: access.Reviewer})
+	require.NoError(t, err)
+	link, err := store.Link(ctx, "zoë sample")
+	require.NoError(t, err)
+	session, err := sessions.OpenByLink(ctx, link)
+	require.NoError(t, err)
+	caller, err := sessions.Find(ctx, session)
+	require.NoError(t, err)
+	require.Equal(t, "Zoë Sample", caller.Name)
+
+	_, err = store.SignOut(ctx, "ZOË SAMPLE")
+	require.NoError(t, err)
+	_, err = sessions.Find(ctx, session)
+	require.ErrorIs(t, err, domain.ErrNotFound)
+	require.NoError(t, store.Revoke(ctx, "zoË sample"))
+}
