@@ -2,9 +2,6 @@ package eml
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -15,11 +12,11 @@ import (
 const maxForwards = 3
 
 var (
-	emailAddress = regexp.MustCompile(`[\pL\pN][\pL\pN.'_%+-]{0,63}@[\pL\pN-]+(?:\.[\pL\pN-]+)+`)
-	machine      = regexp.MustCompile(`(?i)^(no|do[-_.]?not)[-_.]?reply|^(notifications?|wordpress|www-data|forms?)@`)
-	phoneNumber  = regexp.MustCompile(`^[+(]?\d[\d ()./-]{4,}\d`)
-	isoDate      = regexp.MustCompile(`\d{4}-\d\d-\d\d`)
-	listItem     = regexp.MustCompile(`[;,]`)
+	emailAddress = pattern(`[\pL\pN][\pL\pN.'_%+-]{0,63}@[\pL\pN-]+(?:\.[\pL\pN-]+)+`)
+	machine      = pattern(`(?i)^(no|do[-_.]?not)[-_.]?reply|^(notifications?|wordpress|www-data|forms?)@`)
+	phoneNumber  = pattern(`^[+(]?\d[\d ()./-]{4,}\d`)
+	isoDate      = pattern(`\d{4}-\d\d-\d\d`)
+	listItem     = pattern(`[;,]`)
 )
 
 // author returns the mail that applies: this one, or the one that it passes on. Someone who names a company, or who
@@ -27,7 +24,7 @@ var (
 func (m Message) author() Message {
 	for range maxForwards {
 		inner, ok := m.forwarded()
-		if !ok || len(m.stated()[companyName]) > 0 || machine.MatchString(inner.From) && len(inner.stated()[email]) == 0 {
+		if !ok || len(m.stated()[companyName]) > 0 || machine().MatchString(inner.From) && len(inner.stated()[email]) == 0 {
 			break
 		}
 		m = inner
@@ -58,10 +55,10 @@ func (m Message) Application() onboarding.Application {
 		Contact: author.contact(stated, signed),
 		Notes:   clip(strings.TrimSpace(m.Subject+"\n\n"+m.Words()), onboarding.MaxNotes),
 	}
-	a.Contact.Phone, a.Contact.TimeZone = phoneNumber.FindString(value(phone)), value(timeZone)
+	a.Contact.Phone, a.Contact.TimeZone = phoneNumber().FindString(value(phone)), value(timeZone)
 	for _, line := range stated[owners] {
 		for item := range strings.SplitSeq(line, ";") {
-			born := isoDate.FindString(item)
+			born := isoDate().FindString(item)
 			name, _, _ := strings.Cut(strings.Replace(item, born, "", 1), "(")
 			if name = strings.Trim(name, " ,"); name != "" && len(a.Owners) < onboarding.MaxOwners {
 				a.Owners = append(a.Owners, onboarding.Owner{Name: clip(name, onboarding.MaxText), BirthDate: born})
@@ -69,7 +66,7 @@ func (m Message) Application() onboarding.Application {
 		}
 	}
 	for _, line := range stated[users] {
-		for _, item := range listItem.Split(line, -1) {
+		for _, item := range listItem().Split(line, -1) {
 			if name, address := nameAndAddress(item); address != "" && len(a.Users) < onboarding.MaxUsers-1 {
 				a.Users = append(a.Users, onboarding.User{Name: name, Email: address})
 			}
@@ -93,10 +90,10 @@ func (m Message) contact(stated map[field][]string, signed map[field]string) onb
 	// An address in a signature is often the whole office's.
 	lines := cutText(m.Text).own
 	inSignature := labelledValues(signature(lines))
-	if given := emailAddress.FindString(cmp.Or(stated[email]...)); given != "" && (len(stated[email]) > len(inSignature[email]) || len(inSignature[companyName]) > 0 || machine.MatchString(m.From)) {
+	if given := emailAddress().FindString(cmp.Or(stated[email]...)); given != "" && (len(stated[email]) > len(inSignature[email]) || len(inSignature[companyName]) > 0 || machine().MatchString(m.From)) {
 		address = given
 	}
-	if address == "" && machine.MatchString(m.From) {
+	if address == "" && machine().MatchString(m.From) {
 		address = m.ReplyTo
 	} else if address == "" || strings.EqualFold(address, m.From) {
 		address = m.From
@@ -112,32 +109,13 @@ func (m Message) contact(stated map[field][]string, signed map[field]string) onb
 }
 
 func nameAndAddress(text string) (name, address string) {
-	address = emailAddress.FindString(text)
+	address = emailAddress().FindString(text)
 	if address != "" {
 		text, _, _ = strings.Cut(text, address)
 	}
 	return clip(strings.Trim(text, ` <(["',-–`), onboarding.MaxText), clip(address, onboarding.MaxText)
 }
 
-var surnameFirst = regexp.MustCompile(`^([\pL'’-]+), (\p{Lu}\p{Ll}[\pL'’-]+)$`)
+var surnameFirst = pattern(`^([\pL'’-]+), (\p{Lu}\p{Ll}[\pL'’-]+)$`)
 
-func givenNameFirst(name string) string { return surnameFirst.ReplaceAllString(name, "$2 $1") }
-
-// Fingerprint is the same for every copy of one mail, whatever headers and line ends it was given on its way. The
-// Message-ID alone would not do: some programs repeat it, and anyone could use one up beforehand.
-func (m Message) Fingerprint() string {
-	sum := sha256.New()
-	if m.root != nil {
-		fmt.Fprintf(sum, "%q", []string{m.ID, strings.ToLower(m.From), oneLine(m.Subject), oneLine(m.root.header.get("date")), m.Text})
-		var visit func(*part)
-		visit = func(p *part) {
-			if p.inner != nil {
-				p.inner.walk(visit)
-			} else if len(p.children) == 0 {
-				fmt.Fprintf(sum, "%x", sha256.Sum256([]byte(strings.TrimSpace(strings.ReplaceAll(string(p.content()), "\r", "")))))
-			}
-		}
-		m.root.walk(visit)
-	}
-	return fmt.Sprintf("%x", sum.Sum(nil))
-}
+func givenNameFirst(name string) string { return surnameFirst().ReplaceAllString(name, "$2 $1") }

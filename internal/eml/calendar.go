@@ -1,7 +1,6 @@
 package eml
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
 )
@@ -18,12 +17,12 @@ type Answer struct {
 
 var (
 	folded           = strings.NewReplacer("\n ", "", "\n\t", "")
-	calendarMethod   = regexp.MustCompile(`(?im)^METHOD:\s*(REPLY|COUNTER)\s*$`)
-	calendarUID      = regexp.MustCompile(`(?im)^UID(?:;[^:\n]*)?:\s*(\S+)`)
-	calendarSequence = regexp.MustCompile(`(?im)^SEQUENCE:\s*(\d{1,9})`)
-	calendarAttendee = regexp.MustCompile(`(?im)^ATTENDEE[;:].*`)
-	attendeeStatus   = regexp.MustCompile(`(?i);PARTSTAT=(accepted|declined|tentative|delegated)`)
-	attendeeAddress  = regexp.MustCompile(`(?i):mailto:(\S+)\s*$`)
+	calendarMethod   = pattern(`(?im)^METHOD:\s*(REPLY|COUNTER)\s*$`)
+	calendarUID      = pattern(`(?im)^UID(?:;[^:\n]*)?:\s*(\S+)`)
+	calendarSequence = pattern(`(?im)^SEQUENCE:\s*(\d{1,9})`)
+	calendarAttendee = pattern(`(?im)^ATTENDEE[;:].*`)
+	attendeeStatus   = pattern(`(?i);PARTSTAT=(accepted|declined|tentative|delegated)`)
+	attendeeAddress  = pattern(`(?i):mailto:(\S+)\s*$`)
 )
 
 // answer finds an iCalendar reply by its content, since it comes under several types.
@@ -34,14 +33,14 @@ func (p *part) answer() (a *Answer) {
 		}
 		// A fold may fall inside a character, so lines are joined first.
 		text := plain(Decode([]byte(folded.Replace(strings.ReplaceAll(string(p.content()), "\r\n", "\n"))), p.params["charset"]))
-		method := strings.ToUpper(group(calendarMethod, text))
+		method := strings.ToUpper(group(calendarMethod(), text))
 		if method == "" {
 			return false
 		}
-		attendee := calendarAttendee.FindString(text)
-		a = &Answer{UID: group(calendarUID, text), Attendee: group(attendeeAddress, attendee), Status: "needs-action"}
-		a.Sequence, _ = strconv.Atoi(group(calendarSequence, text)) // the first version may have none
-		if status := group(attendeeStatus, quotedName.ReplaceAllString(attendee, "")); method == "COUNTER" {
+		attendee := calendarAttendee().FindString(text)
+		a = &Answer{UID: group(calendarUID(), text), Attendee: group(attendeeAddress(), attendee), Status: "needs-action"}
+		a.Sequence, _ = strconv.Atoi(group(calendarSequence(), text)) // the first version may have none
+		if status := group(attendeeStatus(), quotedName().ReplaceAllString(attendee, "")); method == "COUNTER" {
 			a.Status = "proposed"
 		} else if status != "" {
 			a.Status = strings.ToLower(status)
@@ -51,6 +50,6 @@ func (p *part) answer() (a *Answer) {
 	return a
 }
 
-var calendarStart = regexp.MustCompile(`(?i)^\W*BEGIN:VCALENDAR`)
+var calendarStart = pattern(`(?i)^\W*BEGIN:VCALENDAR`)
 
-func isCalendar(content []byte) bool { return calendarStart.Match(content[:min(len(content), 100)]) }
+func isCalendar(content []byte) bool { return calendarStart().Match(content[:min(len(content), 100)]) }

@@ -2,7 +2,6 @@ package eml
 
 import (
 	"bytes"
-	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -98,11 +97,11 @@ func guess(data []byte) encoding.Encoding {
 
 func isUTF7(label string) bool { return strings.HasSuffix(strings.ToLower(label), "utf-7") }
 
-var utf7Run = regexp.MustCompile(`\+[A-Za-z0-9+/]*-?`)
+var utf7Run = pattern(`\+[A-Za-z0-9+/]*-?`)
 
 // decodeUTF7 reads the charset of Exchange's older bounces.
 func decodeUTF7(data []byte) string {
-	data = utf7Run.ReplaceAllFunc(data, func(run []byte) []byte {
+	data = utf7Run().ReplaceAllFunc(data, func(run []byte) []byte {
 		units := decodeBase64(run[1:])
 		if len(units) < 2 {
 			return []byte("+")

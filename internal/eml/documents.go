@@ -10,7 +10,6 @@ import (
 	_ "image/gif"  // for the sizes of logos
 	_ "image/jpeg" // likewise
 	_ "image/png"  // likewise
-	"regexp"
 	"strings"
 
 	"github.com/usher-onboarding/usher/domain/document"
@@ -57,15 +56,15 @@ func isScan(content []byte) bool {
 func baseName(name string) string { return clip(name[strings.LastIndexAny(name, `/\`)+1:], 200) }
 
 var (
-	trimmingType = regexp.MustCompile(`signature$|pgp-keys|vcard|calendar|^text/(directory|rfc822-headers|css|x-amp-html|watch-html)|^message/|applefile|svg`)
+	trimmingType = pattern(`signature$|pgp-keys|vcard|calendar|^text/(directory|rfc822-headers|css|x-amp-html|watch-html)|^message/|applefile|svg`)
 	// trimmingName includes the pieces of text that Exchange turns into files.
-	trimmingName = regexp.MustCompile(`(?i)\.(vcf|ics|p7s|asc|sig|emz|wmz|mso)$|^ATT\d+\.(txt|html?)$`)
-	ornamentName = regexp.MustCompile(`(?i)logo|banner|icon|signat|footer|badge|award|linkedin|twitter|facebook|instagram|youtube`)
+	trimmingName = pattern(`(?i)\.(vcf|ics|p7s|asc|sig|emz|wmz|mso)$|^ATT\d+\.(txt|html?)$`)
+	ornamentName = pattern(`(?i)logo|banner|icon|signat|footer|badge|award|linkedin|twitter|facebook|instagram|youtube`)
 )
 
 // isTrimming reports whether a part is one that mail programs add by themselves.
 func (p *part) isTrimming() bool {
-	return trimmingType.MatchString(p.mediaType) || trimmingName.MatchString(p.name) || isCalendar(p.content())
+	return trimmingType().MatchString(p.mediaType) || trimmingName().MatchString(p.name) || isCalendar(p.content())
 }
 
 // isOrnament judges by size, since a passport is pasted into a mail just as a logo is. No page or card can be read
@@ -81,7 +80,7 @@ func isOrnament(name string, content []byte, embedded bool) bool {
 		return embedded && len(content) < smallFile
 	}
 	short, long := min(size.Width, size.Height), max(size.Width, size.Height)
-	if named := ornamentName.MatchString(name); long < icon || named && embedded && short < photo {
+	if named := ornamentName().MatchString(name); long < icon || named && embedded && short < photo {
 		return true
 	} else if !named && !embedded {
 		return false

@@ -4,9 +4,9 @@ package eml
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -105,13 +105,13 @@ func start(raw []byte) []byte {
 		raw = bytes.ReplaceAll(raw, []byte("\r\r\n"), []byte("\r\n"))
 	}
 	// An mbox has a From line, and Apple Mail a line with the length.
-	if line, rest := cutLine(raw); len(line) < 1000 && envelopeLine.Match(line) {
+	if line, rest := cutLine(raw); len(line) < 1000 && envelopeLine().Match(line) {
 		return rest
 	}
 	return raw
 }
 
-var envelopeLine = regexp.MustCompile(`^(>?From +[^ :]|\d+ *$)`)
+var envelopeLine = pattern(`^(>?From +[^ :]|\d+ *$)`)
 
 // Parse reads a mail. Past a limit, it returns what the headers say together with the error. The result may share
 // memory with raw.
@@ -158,23 +158,42 @@ func read(root *part) Message {
 		}
 	}
 	// A sender can add such a header too, so it is believed only when it speaks against the mail.
-	m.Forged = dmarcFailed.MatchString(h.get("authentication-results"))
+	m.Forged = dmarcFailed().MatchString(h.get("authentication-results"))
 	return m
 }
 
 var (
-	dmarcFailed = regexp.MustCompile(`(?i)(^|[;\s])dmarc\s*=\s*fail\b`)
-	bracketedID = regexp.MustCompile(`<\s*([!-;=?-~]{1,500})\s*>`)
-	bareID      = regexp.MustCompile(`^([!-;=?-~]{1,500})$`)
+	dmarcFailed = pattern(`(?i)(^|[;\s])dmarc\s*=\s*fail\b`)
+	bracketedID = pattern(`<\s*([!-;=?-~]{1,500})\s*>`)
+	bareID      = pattern(`^([!-;=?-~]{1,500})$`)
 )
 
 func messageIDs(value string) (ids []string) {
-	found := bracketedID.FindAllStringSubmatch(value, -1)
+	found := bracketedID().FindAllStringSubmatch(value, -1)
 	if found == nil {
-		found = bareID.FindAllStringSubmatch(value, 1)
+		found = bareID().FindAllStringSubmatch(value, 1)
 	}
 	for _, match := range found {
 		ids = append(ids, match[1])
 	}
 	return ids
+}
+
+// Fingerprint is the same for every copy of one mail, whatever headers and line ends it was given on its way. The
+// Message-ID alone would not do: some programs repeat it, and anyone could use one up beforehand.
+func (m Message) Fingerprint() string {
+	sum := sha256.New()
+	if m.root != nil {
+		fmt.Fprintf(sum, "%q", []string{m.ID, strings.ToLower(m.From), oneLine(m.Subject), oneLine(m.root.header.get("date")), m.Text})
+		var visit func(*part)
+		visit = func(p *part) {
+			if p.inner != nil {
+				p.inner.walk(visit)
+			} else if len(p.children) == 0 {
+				fmt.Fprintf(sum, "%x", sha256.Sum256([]byte(strings.TrimSpace(strings.ReplaceAll(string(p.content()), "\r", "")))))
+			}
+		}
+		m.root.walk(visit)
+	}
+	return fmt.Sprintf("%x", sum.Sum(nil))
 }

@@ -3,7 +3,6 @@ package eml
 import (
 	"bytes"
 	"cmp"
-	"regexp"
 	"strconv"
 	"strings"
 )
@@ -74,14 +73,14 @@ func splitHeader(data []byte) (h header, body []byte) {
 	return h, body
 }
 
-var commonField = regexp.MustCompile(`^(from|to|cc|subject|date|received|message-id|mime-version|reply-to|(content|x|list)-.+)$`)
+var commonField = pattern(`^(from|to|cc|subject|date|received|message-id|mime-version|reply-to|(content|x|list)-.+)$`)
 
 func fieldFollows(data []byte) bool {
 	const within = 10
 	data = data[:min(len(data), maxValueBytes)]
 	for range within {
 		line, rest := cutLine(data)
-		if name, _ := fieldName(line); len(line) == 0 || commonField.MatchString(name) {
+		if name, _ := fieldName(line); len(line) == 0 || commonField().MatchString(name) {
 			return len(line) > 0
 		}
 		data = rest
@@ -92,14 +91,14 @@ func fieldFollows(data []byte) bool {
 // parameters are those of a Content-Type or a Content-Disposition, undecoded.
 type parameters map[string]string
 
-var parameter = regexp.MustCompile(`([\w*.-]+)\s*=\s*(?:"((?:[^"\\]|\\.)*)"?|([^;]*))`)
+var parameter = pattern(`([\w*.-]+)\s*=\s*(?:"((?:[^"\\]|\\.)*)"?|([^;]*))`)
 
 // splitParameters takes values with no quotes around their spaces, and parameters with no semicolon between them.
 func splitParameters(value string) (string, parameters) {
 	end := strings.IndexAny(value+";", "; \t(")
 	params := parameters{}
 	for rest := value[end:]; ; {
-		at := parameter.FindStringSubmatchIndex(rest)
+		at := parameter().FindStringSubmatchIndex(rest)
 		if at == nil {
 			return strings.ToLower(strings.Trim(value[:end], `"`)), params
 		}
@@ -151,7 +150,7 @@ func (p *part) parameter(params parameters, name string) string {
 	return p.decodeHeader(cmp.Or(string(joined), params[name]))
 }
 
-var encodedWord = regexp.MustCompile(`=\?([\w.:-]*)(?:\*[\w-]*)?\?([bBqQ])\?(.*?)\?=`)
+var encodedWord = pattern(`=\?([\w.:-]*)(?:\*[\w-]*)?\?([bBqQ])\?(.*?)\?=`)
 
 // decodeHeader decodes encoded words wherever they stand. Neighbours are joined first, as a character may span two.
 func (p *part) decodeHeader(value string) string {
@@ -163,7 +162,7 @@ func (p *part) decodeHeader(value string) string {
 		pending = pending[:0]
 	}
 	end := 0
-	for _, at := range encodedWord.FindAllStringSubmatchIndex(value, maxWords) {
+	for _, at := range encodedWord().FindAllStringSubmatchIndex(value, maxWords) {
 		between, label, text := value[end:at[0]], value[at[2]:at[3]], value[at[6]:at[7]]
 		if end == 0 || strings.TrimSpace(between) != "" {
 			flush()
@@ -183,35 +182,35 @@ func (p *part) decodeHeader(value string) string {
 }
 
 var (
-	quotedName  = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
-	comment     = regexp.MustCompile(`\([^()]*\)`)
-	angled      = regexp.MustCompile(`<([^<>]*)>`)
-	bareAddress = regexp.MustCompile(`(?:"[^"]*"|[^\s<>(),;:"@\[\]]+)@[^\s<>(),;:"@]+`)
-	spacedSign  = regexp.MustCompile(`\s*([@.])\s*`)
+	quotedName  = pattern(`"(?:[^"\\]|\\.)*"`)
+	comment     = pattern(`\([^()]*\)`)
+	angled      = pattern(`<([^<>]*)>`)
+	bareAddress = pattern(`(?:"[^"]*"|[^\s<>(),;:"@\[\]]+)@[^\s<>(),;:"@]+`)
+	spacedSign  = pattern(`\s*([@.])\s*`)
 )
 
 // address returns the first mailbox of a header. What stands in quotes, comments or encoded words is never taken for
 // the address while there is another, since that is how a name poses as one.
 func (p *part) address(value string) (name, address string) {
 	blank := func(s string) string { return strings.Repeat(" ", len(s)) }
-	outside := quotedName.ReplaceAllStringFunc(encodedWord.ReplaceAllStringFunc(value, blank), blank)
+	outside := quotedName().ReplaceAllStringFunc(encodedWord().ReplaceAllStringFunc(value, blank), blank)
 	for range 3 { // comments nest
-		outside = comment.ReplaceAllStringFunc(outside, blank)
+		outside = comment().ReplaceAllStringFunc(outside, blank)
 	}
-	bare, angle := bareAddress.FindStringIndex(outside), angled.FindStringSubmatchIndex(outside)
+	bare, angle := bareAddress().FindStringIndex(outside), angled().FindStringSubmatchIndex(outside)
 	switch {
 	case angle != nil && (bare == nil || bare[1] > angle[0] || !strings.Contains(outside[bare[1]:angle[0]], ",")):
-		name, address = value[:angle[0]], comment.ReplaceAllString(value[angle[2]:angle[3]], "")
-		address = spacedSign.ReplaceAllString(address[strings.LastIndexByte(address, ':')+1:], "$1") // after any route
+		name, address = value[:angle[0]], comment().ReplaceAllString(value[angle[2]:angle[3]], "")
+		address = spacedSign().ReplaceAllString(address[strings.LastIndexByte(address, ':')+1:], "$1") // after any route
 	case bare != nil:
-		name, address = comment.FindString(value), value[bare[0]:bare[1]]
+		name, address = comment().FindString(value), value[bare[0]:bare[1]]
 	default:
 		decoded := p.decodeHeader(value)
-		if address = bareAddress.FindString(decoded); address == "" && len(strings.Fields(outside)) == 1 {
+		if address = bareAddress().FindString(decoded); address == "" && len(strings.Fields(outside)) == 1 {
 			address = outside // a local name, such as MAILER-DAEMON
 		}
-		if name, _, _ = strings.Cut(decoded, "<"); comment.MatchString(name) {
-			name = comment.FindString(name)
+		if name, _, _ = strings.Cut(decoded, "<"); comment().MatchString(name) {
+			name = comment().FindString(name)
 		}
 	}
 	name = strings.Trim(oneLine(unescape.Replace(p.decodeHeader(name))), `"'() `)

@@ -2,7 +2,6 @@ package eml
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
 )
 
@@ -17,30 +16,30 @@ type Failure struct {
 }
 
 var (
-	daemon = regexp.MustCompile(`(?i)mail(er)?[-_. ]?da?emon|^mailer@|^mdaemon@|mail delivery (sub)?(system|service)|^(double-)?bounces?@|^mail\.?delivery`)
+	daemon = pattern(`(?i)mail(er)?[-_. ]?da?emon|^mailer@|^mdaemon@|mail delivery (sub)?(system|service)|^(double-)?bounces?@|^mail\.?delivery`)
 	// postmaster is also an address that people write from.
-	postmaster = regexp.MustCompile(`(?i)^post_?master\b|^(mail|system) administrator|^no-?reply@`)
+	postmaster = pattern(`(?i)^post_?master\b|^(mail|system) administrator|^no-?reply@`)
 
 	// answerPrefix starts the subject of a reply or a forward, in the languages of mail programs.
-	answerPrefix  = regexp.MustCompile(`(?i)^(\[[^\]]*\]\s*)?(re|aw|sv|antw|odp|res|r|` + forwardWords + `)(\[\d+\])?\s*[:：]`)
-	forwardPrefix = regexp.MustCompile(`(?i)^(\[[^\]]*\]\s*)?\[?(` + forwardWords + `)\s*[:：]`)
+	answerPrefix  = pattern(`(?i)^(\[[^\]]*\]\s*)?(re|aw|sv|antw|odp|res|r|` + forwardWords + `)(\[\d+\])?\s*[:：]`)
+	forwardPrefix = pattern(`(?i)^(\[[^\]]*\]\s*)?\[?(` + forwardWords + `)\s*[:：]`)
 
 	// reportSubject is what no person starts a subject with.
-	reportSubject = regexp.MustCompile(`(?i)^\W*(undeliver(able|ed)( mail| message)?\s*(:|$|returned)|returned mail\b|delivery status notification|` +
+	reportSubject = pattern(`(?i)^\W*(undeliver(able|ed)( mail| message)?\s*(:|$|returned)|returned mail\b|delivery status notification|` +
 		`mail delivery (failed|failure|status)|failure notice$|delivery failure: |non[- ]?delivery (report|notification)|mail system error|` +
 		`(unzustellbar|non remis|no se puede entregar|non recapitabile|onbestelbaar|não é possível entregar|olevererbart|配信不能|не удается доставить)\s*:)`)
 	// failureWords make a bounce only of a mail that a machine has sent.
-	failureWords = regexp.MustCompile(`(?i)undeliver|not (be |been )?deliver|n't be delivered|unable to deliver|non-?deliver|returned (mail|to sender)|` +
+	failureWords = pattern(`(?i)undeliver|not (be |been )?deliver|n't be delivered|unable to deliver|non-?deliver|returned (mail|to sender)|` +
 		`deliver(y|ing)( \w+){0,5} (fail|error|problem|delayed)|fail(ed|ure)( \w+)? deliver|failure notice|delivery (status )?(notification|report)|` +
 		`user unknown|unknown (user|recipient)|no such (user|mailbox)|mailbox (is )?(full|unavailable)|permanent (fatal )?(error|failure)|` +
 		`(message|mail|recipient|address)( \w+){0,2} (rejected|bounced)|did not reach|"bounceType"|\b55[0-4][ -]#?5\.\d\.\d|unzustellbar|nicht zugestellt|` +
 		`non remis|pas pu être (remis|distribué)|no se (pudo|puede) entregar|не доставлено|送信できません|配信できません|メールエラー|送信エラー|退信`)
-	delayWords = regexp.MustCompile(`(?i)\bdelay(ed)?\b|warning only|only a warning|^warning:|will (retry|be retried|keep trying|continue)|still (being retried|trying)|not yet been delivered`)
+	delayWords = pattern(`(?i)\bdelay(ed)?\b|warning only|only a warning|^warning:|will (retry|be retried|keep trying|continue)|still (being retried|trying)|not yet been delivered`)
 
 	// awayWords likewise make an automatic reply only of a machine's mail.
-	awayWords = regexp.MustCompile(`(?i)out of (the )?office|on (vacation|holiday|(\w+ )?leave)|i('| a)m (currently )?away|automat(ic|ed) (reply|response)|` +
+	awayWords = pattern(`(?i)out of (the )?office|on (vacation|holiday|(\w+ )?leave)|i('| a)m (currently )?away|automat(ic|ed) (reply|response)|` +
 		`abwesend|nicht im büro|absente? du bureau|fuera de la oficina|不在`)
-	autoSubject = regexp.MustCompile(`(?i)^\W*(auto(mat(ic|ed))?[-_ ]?(reply|respons|answer|antwort|svar)|auto:|out of (the )?office\s*(:|$|auto|reply|re:|[-(\]])|` +
+	autoSubject = pattern(`(?i)^\W*(auto(mat(ic|ed))?[-_ ]?(reply|respons|answer|antwort|svar)|auto:|out of (the )?office\s*(:|$|auto|reply|re:|[-(\]])|` +
 		`automatische (antwort|rückmeldung)|abwesenheitsnotiz|abwesend:|réponse automatique|absence du bureau|message d'absence|respuesta automática|` +
 		`fuera de la oficina|risposta automatica|fuori (sede|ufficio)|automatisch antwoord|afwezig(heid\w*)?:|resposta automática|automatis[kt]+ svar|` +
 		`automaattinen vastaus|odpowiedź automatyczna|automatyczna odpowiedź|automatická odpověď|автоматический ответ|автоответ|自動(応答|返信|回覆)|自动(回复|答复)|` +
@@ -61,8 +60,8 @@ func (m *Message) classify() {
 		strings.EqualFold(h.get("x-post-messageclass"), "9; autoresponder")
 	// A website's form is generated too, so that alone makes no automatic reply.
 	generated := submitted != "" && submitted != "no"
-	noReturn := strings.ReplaceAll(h.get("return-path"), " ", "") == "<>" || daemon.MatchString(h.get("return-path"))
-	answers := answerPrefix.MatchString(m.Subject) && !forwardPrefix.MatchString(m.Subject)
+	noReturn := strings.ReplaceAll(h.get("return-path"), " ", "") == "<>" || daemon().MatchString(h.get("return-path"))
+	answers := answerPrefix().MatchString(m.Subject) && !forwardPrefix().MatchString(m.Subject)
 
 	status := m.root.find(func(p *part) bool { return strings.HasSuffix(p.mediaType, "delivery-status") })
 	opening := m.Subject + "\n" + clip(m.Text, 1500)
@@ -71,18 +70,18 @@ func (m *Message) classify() {
 		return strings.HasSuffix(p.mediaType, "disposition-notification") || p.mediaType == "message/feedback-report"
 	})
 	switch {
-	case receipt != nil, status != nil && delivered.Match(status.content()) && !failedOrDelayed.Match(status.content()):
+	case receipt != nil, status != nil && delivered().Match(status.content()) && !failedOrDelayed().Match(status.content()):
 		m.Kind = AutoReply
-	case forwardPrefix.MatchString(m.Subject) && !daemon.MatchString(m.From) && !generated && !replied:
+	case forwardPrefix().MatchString(m.Subject) && !daemon().MatchString(m.From) && !generated && !replied:
 	case status != nil, h.has("x-failed-recipients"), strings.EqualFold(m.root.params["report-type"], "delivery-status"):
 		m.Kind = Bounce
-	case autoSubject.MatchString(m.Subject):
+	case autoSubject().MatchString(m.Subject):
 		m.Kind = AutoReply
-	case daemon.MatchString(m.From), daemon.MatchString(m.FromName), reportSubject.MatchString(m.Subject),
-		(noReturn || generated || m.From == "" || postmaster.MatchString(m.From) || postmaster.MatchString(m.FromName)) && failureWords.MatchString(opening) && !applies,
+	case daemon().MatchString(m.From), daemon().MatchString(m.FromName), reportSubject().MatchString(m.Subject),
+		(noReturn || generated || m.From == "" || postmaster().MatchString(m.From) || postmaster().MatchString(m.FromName)) && failureWords().MatchString(opening) && !applies,
 		strings.HasPrefix(strings.ToLower(m.From), "postmaster") && noReturn && !replied:
 		m.Kind = Bounce
-	case replied, (generated || noReturn || precedence == "junk" || precedence == "bulk" && !h.has("list-id")) && (answers || h.has("in-reply-to") || awayWords.MatchString(opening) && !applies):
+	case replied, (generated || noReturn || precedence == "junk" || precedence == "bulk" && !h.has("list-id")) && (answers || h.has("in-reply-to") || awayWords().MatchString(opening) && !applies):
 		m.Kind = AutoReply
 	}
 	if m.Kind == Bounce {
@@ -91,51 +90,43 @@ func (m *Message) classify() {
 }
 
 var (
-	delivered       = regexp.MustCompile(`(?im)^action:\s*(delivered|relayed|expanded)`)
-	failedOrDelayed = regexp.MustCompile(`(?im)^action:\s*(fail|delayed)`)
-	failed          = regexp.MustCompile(`(?im)^action:\s*fail`)
-	finalRecipient  = regexp.MustCompile(`(?im)^(?:final|original)-recipient:(?:[^;\n]*;)?\s*<?([^\s<>]+)`)
-	statusCode      = regexp.MustCompile(`(?:^|[\s#(:-])([45]\.[0-7]\.\d{1,3})(?:$|[\s),:;])`)
-	returnedID      = regexp.MustCompile(`(?im)^[\s>|]*(?:x-original-)?message-id:\s*<([!-;=?-~]{1,500})>`)
+	delivered       = pattern(`(?im)^action:\s*(delivered|relayed|expanded)`)
+	failedOrDelayed = pattern(`(?im)^action:\s*(fail|delayed)`)
+	failed          = pattern(`(?im)^action:\s*fail`)
+	finalRecipient  = pattern(`(?im)^(?:final|original)-recipient:(?:[^;\n]*;)?\s*<?([^\s<>]+)`)
+	statusCode      = pattern(`(?:^|[\s#(:-])([45]\.[0-7]\.\d{1,3})(?:$|[\s),:;])`)
+	returnedID      = pattern(`(?im)^[\s>|]*(?:x-original-)?message-id:\s*<([!-;=?-~]{1,500})>`)
 )
 
 func (m *Message) failure(status *part, opening string) *Failure {
-	f := &Failure{Permanent: !delayWords.MatchString(opening)}
+	f := &Failure{Permanent: !delayWords().MatchString(opening)}
 	report := m.Text
 	if status != nil {
 		report = plain(Decode(status.content()[:min(len(status.content()), maxTextBytes)], ""))
-		if failedOrDelayed.MatchString(report) {
-			f.Permanent = failed.MatchString(report)
+		if failedOrDelayed().MatchString(report) {
+			f.Permanent = failed().MatchString(report)
 		}
 		// Each recipient has a paragraph.
 		for paragraph := range strings.SplitSeq(report, "\n\n") {
-			if failed.MatchString(paragraph) {
+			if failed().MatchString(paragraph) {
 				report = paragraph
 				break
 			}
 		}
 	}
 	_, stated := m.root.address(m.root.header.get("x-failed-recipients"))
-	f.Recipient, f.Status = cmp.Or(group(finalRecipient, report), stated), group(statusCode, report)
+	f.Recipient, f.Status = cmp.Or(group(finalRecipient(), report), stated), group(statusCode(), report)
 	m.root.walk(func(p *part) {
 		switch {
 		case len(f.Returned) >= maxThread:
 		case p.inner != nil:
 			f.Returned = append(f.Returned, messageIDs(p.inner.header.get("message-id"))...)
 		case len(p.children) == 0:
-			if found := returnedID.FindSubmatch(p.content()[:min(len(p.content()), 4*maxValueBytes)]); found != nil {
+			if found := returnedID().FindSubmatch(p.content()[:min(len(p.content()), 4*maxValueBytes)]); found != nil {
 				f.Returned = append(f.Returned, string(found[1]))
 			}
 		}
 	})
 	f.Returned = append(f.Returned, m.Thread...)
 	return f
-}
-
-// group returns what a pattern's first group first matches, or "".
-func group(pattern *regexp.Regexp, text string) string {
-	if found := pattern.FindStringSubmatch(text); found != nil {
-		return found[1]
-	}
-	return ""
 }

@@ -1,8 +1,8 @@
 package eml
 
 import (
-	"regexp"
 	"strings"
+	"sync"
 	"unicode"
 
 	"golang.org/x/text/unicode/norm"
@@ -32,7 +32,7 @@ const (
 
 // labels holds each field's labels, folded. The languages are English, German, French, Spanish, Italian, Dutch,
 // Portuguese, Polish and the Scandinavian ones, and for the commonest fields Russian, Japanese and Chinese.
-var labels = func() map[string]field {
+var labels = sync.OnceValue(func() map[string]field {
 	all := map[string]field{}
 	for f, list := range map[field]string{
 		companyName: "company, company name, name of company, business, business name, organisation, organization, organisation name, organization name, legal name, " +
@@ -67,7 +67,7 @@ var labels = func() map[string]field {
 		}
 	}
 	return all
-}()
+})
 
 // fold keeps only letters and digits, in lower case and without accents.
 func fold(label string) string {
@@ -81,41 +81,41 @@ func fold(label string) string {
 
 var (
 	// labelLead is a bullet, a number in a list, or a form's "Your".
-	labelLead = regexp.MustCompile(`(?i)^[\s*_•·–-]*(\d{1,2}[.)]\s+)?((your|our|ihre?|votre)\s+)?`)
-	labelNote = regexp.MustCompile(`\(.*\)`)
-	separator = regexp.MustCompile(`[:：=\t]| [-–] `)
-	noValue   = regexp.MustCompile(`(?i)^(n/?a|none|tb[acd]|unknown|not applicable|keine?|[^\pL\pN]*)$`)
+	labelLead = pattern(`(?i)^[\s*_•·–-]*(\d{1,2}[.)]\s+)?((your|our|ihre?|votre)\s+)?`)
+	labelNote = pattern(`\(.*\)`)
+	separator = pattern(`[:：=\t]| [-–] `)
+	noValue   = pattern(`(?i)^(n/?a|none|tb[acd]|unknown|not applicable|keine?|[^\pL\pN]*)$`)
 	// link is what a mail program puts after the text of a link.
-	link = regexp.MustCompile(`(?i)\s*<(mailto:|tel:|https?://)[^<>]*>`)
+	link = pattern(`(?i)\s*<(mailto:|tel:|https?://)[^<>]*>`)
 )
 
 // labelled returns the field that a line names, or 0, and the rest of the line. separated is false for a label alone.
 func labelled(line string) (f field, value string, separated bool) {
 	const longestLabel = 60
-	label := labelLead.ReplaceAllString(line, "")
-	if at := separator.FindStringIndex(label); at != nil {
+	label := labelLead().ReplaceAllString(line, "")
+	if at := separator().FindStringIndex(label); at != nil {
 		label, value, separated = label[:at[0]], label[at[1]:], true
 	}
 	if len(label) > longestLabel {
 		return 0, "", false
 	}
-	return labels[fold(labelNote.ReplaceAllString(label, ""))], cleanValue(value), separated
+	return labels()[fold(labelNote().ReplaceAllString(label, ""))], cleanValue(value), separated
 }
 
 func cleanValue(value string) string {
-	if shown := link.ReplaceAllString(value, ""); strings.TrimSpace(shown) != "" {
+	if shown := link().ReplaceAllString(value, ""); strings.TrimSpace(shown) != "" {
 		value = shown
 	}
 	return strings.Trim(oneLine(value), "*_:, ")
 }
 
-var cells = regexp.MustCompile(` [|•·] `)
+var cells = pattern(` [|•·] `)
 
 // labelledValues returns the values of each field, in order. A value stands after its label, or on the lines below.
 func labelledValues(lines []string) map[field][]string {
 	var pieces []string
 	for _, line := range lines {
-		pieces = append(pieces, cells.Split(line, -1)...)
+		pieces = append(pieces, cells().Split(line, -1)...)
 	}
 	values := map[field][]string{}
 	for i, piece := range pieces {
@@ -128,7 +128,7 @@ func labelledValues(lines []string) map[field][]string {
 			found = below(pieces[i+1:], f == postalAddress || f == owners || f == users)
 		}
 		for _, value := range found {
-			if !noValue.MatchString(value) {
+			if !noValue().MatchString(value) {
 				values[f] = append(values[f], value)
 			}
 		}

@@ -1,23 +1,22 @@
 package eml
 
 import (
-	"regexp"
 	"strings"
 )
 
 // Programs write these lines above what they quote or forward.
 var (
-	forwardLine = regexp.MustCompile(`(?i)^(-{2,} ?(forwarded message|forwarded by|weitergeleitete nachricht|message transféré|mensaje reenviado|messaggio inoltrato|` +
+	forwardLine = pattern(`(?i)^(-{2,} ?(forwarded message|forwarded by|weitergeleitete nachricht|message transféré|mensaje reenviado|messaggio inoltrato|` +
 		`doorgestuurd bericht|mensagem encaminhada).*|(begin forwarded message|anfang der weitergeleiteten nachricht|début du message (réexpédié|transféré)|` +
 		`inicio del mensaje reenviado|inizio messaggio inoltrato|begin doorgestuurd bericht) ?:)$`)
-	originalLine = regexp.MustCompile(`(?i)^-{2,} ?(original message|ursprüngliche nachricht|message d'origine|mensaje original|messaggio originale|` +
+	originalLine = pattern(`(?i)^-{2,} ?(original message|ursprüngliche nachricht|message d'origine|mensaje original|messaggio originale|` +
 		`oorspronkelijk bericht|mensagem original) ?-{2,}$`)
-	wroteLine = regexp.MustCompile(`(?i)(^| )(wrote|a écrit|escribió|ha scritto|escreveu|napisał(\(a\))?|написал(а|\(а\))?|(schrieb|schreef|skrev)( .{1,200})?) ?:$`)
-	dateLead  = regexp.MustCompile(`^(On|Le|Am|El|Il|Op|Em|Den) .*\d|\d:\d\d.*<$`)
-	fromLine  = regexp.MustCompile(`(?i)^\*?(?:from|von|de|da|van|från|fra|od) ?:\*?\s*(.+)`)
-	blockLine = regexp.MustCompile(`(?i)^\*?(sent|date|to|cc|subject|reply-to|gesendet|datum|an|betreff|envoyé|à|objet|enviado( el)?|fecha|para|asunto|inviato|data|a|` +
+	wroteLine = pattern(`(?i)(^| )(wrote|a écrit|escribió|ha scritto|escreveu|napisał(\(a\))?|написал(а|\(а\))?|(schrieb|schreef|skrev)( .{1,200})?) ?:$`)
+	dateLead  = pattern(`^(On|Le|Am|El|Il|Op|Em|Den) .*\d|\d:\d\d.*<$`)
+	fromLine  = pattern(`(?i)^\*?(?:from|von|de|da|van|från|fra|od) ?:\*?\s*(.+)`)
+	blockLine = pattern(`(?i)^\*?(sent|date|to|cc|subject|reply-to|gesendet|datum|an|betreff|envoyé|à|objet|enviado( el)?|fecha|para|asunto|inviato|data|a|` +
 		`oggetto|verzonden|aan|onderwerp|assunto|skickat|till|ämne) ?:`)
-	sentLine = regexp.MustCompile(`(?i)^\*?(sent|date|gesendet|datum|envoyé|enviado( el)?|fecha|inviato|data|verzonden|skickat) ?:`)
+	sentLine = pattern(`(?i)^\*?(sent|date|gesendet|datum|envoyé|enviado( el)?|fecha|inviato|data|verzonden|skickat) ?:`)
 )
 
 // passage is a mail's text, cut where an earlier mail begins.
@@ -31,7 +30,7 @@ func cutText(text string) (p passage) {
 	lines := strings.Split(text, "\n")
 	for i, line := range lines {
 		bare := unquote(line)
-		if p.forwarded = forwardLine.MatchString(bare); p.forwarded || line == bare && (originalLine.MatchString(line) || startsBlock(lines[i:])) {
+		if p.forwarded = forwardLine().MatchString(bare); p.forwarded || line == bare && (originalLine().MatchString(line) || startsBlock(lines[i:])) {
 			for _, line := range lines[i:] {
 				p.earlier = append(p.earlier, unquote(line))
 			}
@@ -39,9 +38,9 @@ func cutText(text string) (p passage) {
 		}
 		switch last := len(p.own) - 1; {
 		case line != bare:
-		case wroteLine.MatchString(line) && last >= 0 && dateLead.MatchString(p.own[last]): // it was wrapped
+		case wroteLine().MatchString(line) && last >= 0 && dateLead().MatchString(p.own[last]): // it was wrapped
 			p.own = p.own[:last]
-		case wroteLine.MatchString(line) && (strings.ContainsAny(line, "@0123456789") || i+1 < len(lines) && strings.HasPrefix(lines[i+1], ">")):
+		case wroteLine().MatchString(line) && (strings.ContainsAny(line, "@0123456789") || i+1 < len(lines) && strings.HasPrefix(lines[i+1], ">")):
 		default:
 			p.own = append(p.own, line) // people also answer between and below what they quote
 		}
@@ -58,11 +57,11 @@ func unquote(line string) string {
 
 // startsBlock reports whether lines start with an earlier mail's sender and date. A web form's mail has a From line too.
 func startsBlock(lines []string) bool {
-	if !fromLine.MatchString(lines[0]) {
+	if !fromLine().MatchString(lines[0]) {
 		return false
 	}
 	for _, line := range lines[1:min(len(lines), 5)] {
-		if sentLine.MatchString(line) {
+		if sentLine().MatchString(line) {
 			return true
 		}
 	}
@@ -84,7 +83,7 @@ func (m Message) Words() string {
 
 // passesOn reports whether an earlier mail in the text is forwarded, and not quoted by a reply.
 func (m Message) passesOn(p passage) bool {
-	return p.forwarded || forwardPrefix.MatchString(m.Subject) || !answerPrefix.MatchString(m.Subject) && len(m.Thread) == 0
+	return p.forwarded || forwardPrefix().MatchString(m.Subject) || !answerPrefix().MatchString(m.Subject) && len(m.Thread) == 0
 }
 
 // attached returns the first mail that is attached to this one.
@@ -97,7 +96,7 @@ func (m Message) attached() (Message, bool) {
 	return Message{}, false
 }
 
-var mailtoLink = regexp.MustCompile(`(?i)\s*<mailto:[^<>]*>|\[mailto:([^\[\]]*)\]`)
+var mailtoLink = pattern(`(?i)\s*<mailto:[^<>]*>|\[mailto:([^\[\]]*)\]`)
 
 // forwarded returns the mail that this one passes on, as an attachment or in its text.
 func (m Message) forwarded() (Message, bool) {
@@ -109,11 +108,11 @@ func (m Message) forwarded() (Message, bool) {
 		return Message{}, false
 	}
 	for i, line := range p.earlier[:min(len(p.earlier), 5)] {
-		if from := group(fromLine, clip(line, 1000)); from != "" {
+		if from := group(fromLine(), clip(line, 1000)); from != "" {
 			var inner Message
-			inner.FromName, inner.From = new(part).address(strings.ReplaceAll(mailtoLink.ReplaceAllString(from, "<$1>"), "<>", ""))
+			inner.FromName, inner.From = new(part).address(strings.ReplaceAll(mailtoLink().ReplaceAllString(from, "<$1>"), "<>", ""))
 			rest := p.earlier[i+1:]
-			for len(rest) > 0 && blockLine.MatchString(rest[0]) {
+			for len(rest) > 0 && blockLine().MatchString(rest[0]) {
 				rest = rest[1:]
 			}
 			inner.Text = strings.Join(rest, "\n")

@@ -9,6 +9,7 @@ import (
 	"encoding/base64"
 	"html/template"
 	"net/http"
+	"sync"
 )
 
 var (
@@ -17,9 +18,11 @@ var (
 	//go:embed style.css
 	style string
 
-	templates = template.Must(template.New("").Funcs(template.FuncMap{
-		"style": func() template.CSS { return template.CSS(style) }, //nolint:gosec // it is the embedded file
-	}).ParseFS(files, "*.html"))
+	templates = sync.OnceValue(func() *template.Template {
+		return template.Must(template.New("").Funcs(template.FuncMap{
+			"style": func() template.CSS { return template.CSS(style) }, //nolint:gosec // it is the embedded file
+		}).ParseFS(files, "*.html"))
+	})
 
 	styleHash = sha256.Sum256([]byte(style))
 	policy    = "default-src 'none'; style-src 'sha256-" + base64.StdEncoding.EncodeToString(styleHash[:]) +
@@ -28,7 +31,7 @@ var (
 
 func write[T any](w http.ResponseWriter, status int, name string, page T) {
 	var body bytes.Buffer
-	if err := templates.ExecuteTemplate(&body, name, page); err != nil {
+	if err := templates().ExecuteTemplate(&body, name, page); err != nil {
 		panic(err) // the templates and their types are both fixed
 	}
 	h := w.Header()
