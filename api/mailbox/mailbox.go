@@ -18,6 +18,7 @@ import (
 	"github.com/usher-onboarding/usher/commands"
 	"github.com/usher-onboarding/usher/internal/eml"
 	"github.com/usher-onboarding/usher/internal/oauth"
+	"github.com/usher-onboarding/usher/internal/sleep"
 )
 
 const (
@@ -83,7 +84,7 @@ type Outlet struct {
 func (m *Mailbox) Run(ctx context.Context, to Outlet) {
 	const slowest = 10 // times the interval
 	for failures := 0; ; {
-		switch err := m.Poll(ctx, to); {
+		switch err := m.poll(ctx, to); {
 		case ctx.Err() != nil:
 			return
 		case err != nil:
@@ -93,10 +94,8 @@ func (m *Mailbox) Run(ctx context.Context, to Outlet) {
 			failures = 0
 			to.Log.Info("the mailbox is being read again")
 		}
-		select {
-		case <-ctx.Done():
+		if !sleep.For(ctx, m.cfg.Interval*time.Duration(min(max(failures, 1), slowest))) {
 			return
-		case <-time.After(m.cfg.Interval * time.Duration(min(max(failures, 1), slowest))):
 		}
 	}
 }
@@ -129,8 +128,8 @@ func (m *Mailbox) resume(ctx context.Context, to Outlet, validity uint32) (at ch
 	return at, err
 }
 
-// Poll takes all new mail, oldest first. The checkpoint passes a mail only once that is durable.
-func (m *Mailbox) Poll(ctx context.Context, to Outlet) error {
+// poll takes all new mail, oldest first. The checkpoint passes a mail only once that is durable.
+func (m *Mailbox) poll(ctx context.Context, to Outlet) error {
 	s, err := m.open(ctx)
 	if err != nil {
 		return err

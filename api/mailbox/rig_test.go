@@ -105,7 +105,7 @@ func (r *rig) append(subject, body string, options imap.AppendOptions) {
 	require.NoError(r.t, err)
 }
 
-func (r *rig) poll(m *Mailbox) error { return m.Poll(r.t.Context(), r.outlet()) }
+func (r *rig) poll(m *Mailbox) error { return m.poll(r.t.Context(), r.outlet()) }
 
 func (r *rig) outlet() Outlet {
 	return Outlet{Intake: r, Checkpoints: r, Log: slog.New(slog.DiscardHandler)}

@@ -16,11 +16,10 @@ import (
 	"github.com/usher-onboarding/usher/domain/onboarding"
 )
 
-// The limits of a request.
-const (
-	MaxBytes   = 1 << 20
-	MaxRecords = 100
-)
+// MaxBytes bounds a request's body, unless that is a form with files.
+const MaxBytes = 1 << 20
+
+const maxRecords = 100
 
 // Config describes one system. A template is text in which each {path} stands for a value of the record.
 type Config struct {
@@ -119,8 +118,8 @@ func (s *Source) FromJSON(body []byte) ([]Record, error) {
 	case json.Unmarshal(body, &list) != nil || list == nil:
 		return nil, errors.New("must be a JSON object, a list of them, or a form")
 	}
-	if len(list) > MaxRecords {
-		return nil, fmt.Errorf("has %d records, and the limit is %d", len(list), MaxRecords)
+	if len(list) > maxRecords {
+		return nil, fmt.Errorf("has %d records, and the limit is %d", len(list), maxRecords)
 	}
 	records := make([]Record, len(list))
 	for i, raw := range list {

@@ -121,7 +121,7 @@ func TestJSONInsideAFormIsLookedInto(t *testing.T) {
 }
 
 func TestABodyThatHoldsNoRecordsIsRefused(t *testing.T) {
-	for _, body := range []string{"", "null", "3", "{", "<xml/>", "[" + strings.Repeat("{},", MaxRecords) + "{}]"} {
+	for _, body := range []string{"", "null", "3", "{", "<xml/>", "[" + strings.Repeat("{},", maxRecords) + "{}]"} {
 		_, err := source(t, Config{}).FromJSON([]byte(body))
 		assert.Error(t, err, body)
 	}

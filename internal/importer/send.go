@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/usher-onboarding/usher/domain/mask"
+	"github.com/usher-onboarding/usher/internal/sleep"
 )
 
 // The outcomes of an application. A mail has those that the server gives it.
@@ -51,7 +52,8 @@ type Sender struct {
 	client     *http.Client
 	// Waiting hears of each pause before it starts.
 	Waiting func(why string, pause time.Duration)
-	sleep   func(context.Context, time.Duration)
+	sleep   func(context.Context, time.Duration) bool
+
 	// reached is set once the server has answered. Until then, silence means a wrong address.
 	reached atomic.Bool
 }
@@ -61,7 +63,7 @@ func NewSender(url, token string, recordOnly bool) *Sender {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.MaxIdleConnsPerHost = Senders
 	return &Sender{
-		url: strings.TrimRight(url, "/"), token: token, recordOnly: recordOnly, Waiting: func(string, time.Duration) {}, sleep: sleep,
+		url: strings.TrimRight(url, "/"), token: token, recordOnly: recordOnly, Waiting: func(string, time.Duration) {}, sleep: sleep.For,
 		// A redirect would turn the POST into a GET, whose 200 would pass for success.
 		client: &http.Client{Transport: transport, Timeout: requestTimeout, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }},
 	}
@@ -69,13 +71,6 @@ func NewSender(url, token string, recordOnly bool) *Sender {
 
 // Close drops the idle connections.
 func (s *Sender) Close() { s.client.CloseIdleConnections() }
-
-func sleep(ctx context.Context, pause time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(pause):
-	}
-}
 
 // reply holds the members of every answer, be it a problem or not.
 type reply struct {

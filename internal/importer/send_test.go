@@ -39,7 +39,10 @@ func script(t *testing.T, recordOnly bool, answers ...answer) *scripted {
 	}))
 	t.Cleanup(server.Close)
 	s.Sender = NewSender(server.URL, "token", recordOnly)
-	s.sleep = func(_ context.Context, pause time.Duration) { s.pauses = append(s.pauses, pause) }
+	s.sleep = func(_ context.Context, pause time.Duration) bool {
+		s.pauses = append(s.pauses, pause)
+		return true
+	}
 	return s
 }
 

@@ -96,10 +96,10 @@ func (r reading) spreadsheet(tables []sheet.Table) error {
 	if err := r.gather(table, layout, rows); err != nil {
 		return err
 	}
-	if rows.count() == 0 {
+	if rows.group(); len(rows.groups) == 0 {
 		return fmt.Errorf("there is no row below the header in row %d", table.header.Number)
 	}
-	r.Start(rows.count(), layout.Columns)
+	r.Start(len(rows.groups), layout.Columns)
 	return rows.each(func(e Entry) error { return cmp.Or(r.ctx.Err(), r.Take(e)) })
 }
 

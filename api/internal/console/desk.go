@@ -2,21 +2,16 @@ package console
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
-	"net/http"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/usher-onboarding/usher/commands"
 	"github.com/usher-onboarding/usher/domain"
 	"github.com/usher-onboarding/usher/domain/onboarding"
 	"github.com/usher-onboarding/usher/projections"
 )
-
-const firstApproval = "first_approval"
 
 // queued is a review in a list.
 type queued struct {
@@ -42,7 +37,7 @@ func queuedOf(r projections.Review) queued {
 	for _, code := range gravestFirst(r.Reasons) {
 		// A hit is itself a failed check, so that reason says nothing new beside it.
 		if code != domain.ReasonContradicted || !slices.Contains(r.Reasons, onboarding.ReasonSanctionsHit) {
-			q.Causes = append(q.Causes, reasonFor(code))
+			q.Causes = append(q.Causes, causeFor(code))
 		}
 	}
 	switch {
@@ -62,7 +57,7 @@ func queuedOf(r projections.Review) queued {
 // gravestFirst puts the general reasons behind the particular ones of the same weight.
 func gravestFirst(codes []string) []string {
 	rank := func(code string) int {
-		n := 2 * slices.Index(gravity, reasonFor(code).Tone)
+		n := 2 * slices.Index(gravity, causeFor(code).Tone)
 		if code == domain.ReasonContradicted || code == domain.ReasonLowConfidence {
 			n++
 		}
@@ -101,10 +96,10 @@ func (v *visit) desk() (err error) {
 	}
 	p := deskPage{Queue: queueOf(desk.Items), Next: desk.Next, Counts: desk.Counts, Causes: []option{{"", "Any reason"}}, Action: v.With("after", "")}
 	for _, code := range slices.Sorted(maps.Keys(desk.Counts.Reasons)) {
-		p.Causes = append(p.Causes, option{code, fmt.Sprintf("%s (%s)", reasonFor(code).Label, number(desk.Counts.Reasons[code]))})
+		p.Causes = append(p.Causes, option{code, fmt.Sprintf("%s (%s)", causeFor(code).Label, number(desk.Counts.Reasons[code]))})
 	}
 	if filter.Reason != "" && desk.Counts.Reasons[filter.Reason] == 0 {
-		p.Causes = append(p.Causes, option{filter.Reason, reasonFor(filter.Reason).Label + " (0)"})
+		p.Causes = append(p.Causes, option{filter.Reason, causeFor(filter.Reason).Label + " (0)"})
 	}
 	if p.People, err = v.people(); err != nil {
 		return err
@@ -127,112 +122,4 @@ func (v *visit) people() (people []option, err error) {
 	}
 	people[0].Label += " (you)"
 	return people, nil
-}
-
-// handOver returns the act of claiming, assigning or releasing that the form asks for, or nil if it asks for none.
-func (v *visit) handOver() (func(domain.TaskID) error, error) {
-	to := ""
-	switch v.typed("do") {
-	case "claim":
-		return func(id domain.TaskID) error {
-			_, err := v.Commands.ClaimReview(v.ctx, commands.ClaimReview{Review: id, By: v.Caller.Name})
-			return err
-		}, nil
-	case "assign":
-		people, err := v.people()
-		if to = v.typed("to"); err != nil {
-			return nil, err
-		} else if !slices.ContainsFunc(people, func(o option) bool { return o.Value == to }) {
-			return nil, wrongField("to", "Choose someone who can decide reviews.")
-		}
-	case "release":
-	default:
-		return nil, nil
-	}
-	return func(id domain.TaskID) error {
-		_, err := v.Commands.AssignReview(v.ctx, commands.AssignReview{Review: id, To: to, By: v.Caller.Name})
-		return err
-	}, nil
-}
-
-// inBulk holds what can be said of several cases with one reason.
-var inBulk = []string{string(domain.Approve), string(domain.Reject), string(domain.TryAgain), string(domain.Complete), "cancel"}
-
-var errNoDecision = wrongField("decision", "Choose what to do.")
-
-func (v *visit) actInBulk() error {
-	notice, halfway := v.typed("do"), 0
-	act, err := v.handOver()
-	if err != nil {
-		return err
-	}
-	if act == nil {
-		if notice = v.typed("decision"); !slices.Contains(inBulk, notice) {
-			return errNoDecision
-		}
-		reason, err := v.reason()
-		if err != nil {
-			return err
-		}
-		act = func(id domain.TaskID) (err error) {
-			if notice == "cancel" {
-				_, err = v.Commands.CancelWorkflow(v.ctx, commands.CancelWorkflow{Workflow: id.Workflow(), By: v.Caller.Name, Reason: reason})
-				return err
-			}
-			outcome, err := v.decideReview(commands.DecideReview{Review: id, Decision: domain.Decision(notice), By: v.Caller.Name, Reason: reason})
-			if outcome == firstApproval {
-				halfway++
-			}
-			return err
-		}
-	}
-	switch done, err := v.forEachTicked(act); {
-	case err != nil:
-		return err
-	case halfway > 0:
-		return v.doneTo(v.With("after", ""), "some_first", halfway)
-	default:
-		return v.doneTo(v.With("after", ""), notice, done)
-	}
-}
-
-// forEachTicked does what it can, and says of each other row why not. An id is a task's or a workflow's.
-func (v *visit) forEachTicked(act func(domain.TaskID) error) (done int, err error) {
-	ids := slices.Compact(slices.Sorted(slices.Values(v.form["id"])))
-	if len(ids) == 0 || len(ids) > commands.MaxBulk {
-		return 0, wrongField("id", fmt.Sprintf("Tick from 1 to %d rows.", commands.MaxBulk))
-	}
-	left := &complaint{Status: http.StatusConflict}
-	for _, id := range ids {
-		if err := act(domain.TaskID(id)); err != nil {
-			workflow := domain.TaskID(id).Workflow()
-			names, _ := v.Views.Names(v.ctx, workflow) // the id will do
-			left.Each = append(left.Each, cmp.Or(names[workflow], id)+": "+v.complain(err).Message)
-		}
-	}
-	if done = len(ids) - len(left.Each); len(left.Each) == 0 {
-		return done, nil
-	}
-	left.Message = fmt.Sprintf("Done for %d of %d. Nothing changed for the rest:", done, len(ids))
-	return done, left
-}
-
-// decideReview returns the notice that says what the decision has done.
-func (v *visit) decideReview(cmd commands.DecideReview) (string, error) {
-	c, err := v.Commands.DecideReview(v.ctx, cmd)
-	if refusal, ok := errors.AsType[*domain.Refusal](err); ok && refusal.Code == "already_decided" {
-		if first, _ := v.Commands.Case(v.ctx, cmd.Review.Workflow()); len(first.Tasks) > 0 {
-			if _, task := first.Task(cmd.Review); task != nil && task.Result != nil {
-				facts := task.Result.Facts
-				return "", &complaint{Status: http.StatusConflict, Message: fmt.Sprintf("%s got there first, and %s. Your decision was not recorded.", facts.By, decided[facts.Decision].Label)}
-			}
-		}
-	}
-	if err != nil {
-		return "", err
-	}
-	if _, task := c.Task(cmd.Review); task.Result == nil {
-		return firstApproval, nil
-	}
-	return string(cmd.Decision), nil
 }

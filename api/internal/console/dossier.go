@@ -1,61 +1,16 @@
 package console
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"net/url"
 	"slices"
-	"time"
 
 	jsonv2 "github.com/go-json-experiment/json"
 
 	"github.com/usher-onboarding/usher/domain"
-	"github.com/usher-onboarding/usher/domain/document"
 	"github.com/usher-onboarding/usher/domain/onboarding"
-	"github.com/usher-onboarding/usher/projections"
 )
-
-// heading is the top of every page about one workflow.
-type heading struct {
-	projections.Onboarding
-	Name string
-	// Path is that of the workflow's own page, and List leads back to the list that it is in.
-	Path string
-	List link
-	Tabs []link
-	// Parent is the onboarding to which a file is attached.
-	Parent domain.WorkflowID
-	// Amendable says that a correction or a file would be taken.
-	Amendable bool
-}
-
-func headingOf(c domain.Case, tab string) heading {
-	w := c.Workflow
-	h := heading{Onboarding: projections.Describe(c), Path: pathOf("onboardings", w.ID), List: link{Label: "Onboardings", Href: Root + "/onboardings"}}
-	history := h.Path
-	if h.Name = cmp.Or(h.Company, "Unnamed"); c.Erased {
-		h.Name = "Erased client"
-	}
-	if w.Start.Playbook == document.Name {
-		h.Path, h.List = pathOf("documents", w.ID), link{Label: "Documents", Href: Root + "/documents"}
-		if c.Erased {
-			h.Name = "Erased document"
-		} else {
-			h.Status = document.OutcomeOf(c).Status
-		}
-		if w.ID != w.ID.Root() {
-			h.Parent = w.ID.Root()
-		}
-	}
-	h.Amendable = !c.Erased && w.Stopping == "" && (w.Start.Playbook == onboarding.Name || w.Start.Playbook == onboarding.RecordName)
-	h.Tabs = []link{
-		{Label: "Summary", Href: h.Path, Current: tab == ""},
-		{Label: "Timeline", Href: history + "/timeline", Current: tab == "/timeline"},
-		{Label: "State at any event", Href: history + "/state", Current: tab == "/state"},
-	}
-	return h
-}
 
 // dossier is all that is known of a client in one workflow.
 type dossier struct {
@@ -142,46 +97,6 @@ func dossierOf(c domain.Case) dossier {
 	d.Accounts, d.Workspaces = provisioned.Accounts, map[string]onboarding.Workspace{}
 	if maps.Copy(d.Workspaces, provisioned.Workspaces); provisioned.Workspace != nil {
 		d.Workspaces["workspace"] = *provisioned.Workspace
-	}
-	return d
-}
-
-// deadline is one clock of a service level.
-type deadline struct {
-	domain.Clock
-	badge
-	// Ticking is set while time counts against it, and Used is then the share that has gone.
-	Ticking bool
-	Used    string
-}
-
-func deadlinesOf(c domain.Case) (list []deadline) {
-	for _, clock := range c.Workflow.Clocks {
-		list = append(list, deadlineOf(c.Workflow, clock))
-	}
-	slices.SortFunc(list, func(a, b deadline) int { return a.DueAt.Compare(b.DueAt) })
-	return list
-}
-
-func deadlineOf(w domain.Workflow, clock domain.Clock) deadline {
-	d, open := deadline{Clock: clock}, w.StageOpen(clock.Stage)
-	switch d.Ticking = open && w.PausedAt.IsZero(); {
-	case d.Ticking:
-		allowed := time.Duration(w.Rules.Policy.Tiers[w.Start.Tier][clock.Stage])
-		d.Used, d.badge = svgPercent(1-time.Until(clock.DueAt).Seconds()/max(allowed.Seconds(), 1)), badge{due(clock.DueAt), busy}
-		if clock.Missed {
-			d.Tone = bad
-		} else if clock.AtRisk {
-			d.Tone = warn
-		}
-	case open:
-		d.badge = badge{"Paused", plain}
-	case clock.Missed:
-		d.badge = badge{"Missed", bad}
-	case w.Stopping != "":
-		d.badge = badge{"Stopped", plain}
-	default:
-		d.badge = badge{"Met", good}
 	}
 	return d
 }

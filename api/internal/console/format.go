@@ -20,7 +20,7 @@ var functions = template.FuncMap{
 	"words":    func(code any) string { return words(fmt.Sprint(code)) },
 	"label":    func(code any) string { return label(fmt.Sprint(code)) },
 	"badge":    func(code any) badge { return badgeFor(fmt.Sprint(code)) },
-	"reason":   reasonFor,
+	"reason":   causeFor,
 	"step":     stepName,
 	"stage":    stageName,
 	"sentence": sentence,

@@ -2,12 +2,10 @@ package console
 
 import (
 	"cmp"
-	"errors"
 	"maps"
 	"slices"
 	"strings"
 
-	"github.com/usher-onboarding/usher/commands"
 	"github.com/usher-onboarding/usher/domain"
 	"github.com/usher-onboarding/usher/domain/document"
 	"github.com/usher-onboarding/usher/domain/message"
@@ -160,7 +158,7 @@ func (p *reviewPage) explain(c domain.Case) {
 	}
 	confidence, wanted := c.Workflow.Confidence(), c.Workflow.Rules.Policy.MinConfidence
 	for _, code := range gravestFirst(p.Reasons) {
-		why := reasonFor(code)
+		why := causeFor(code)
 		switch code {
 		case domain.ReasonContradicted:
 			if len(failed) > 0 {
@@ -245,60 +243,4 @@ func compare(own onboarding.Application, d projections.PossibleDuplicate) compar
 		}
 	}
 	return c
-}
-
-func (v *visit) decide() (err error) {
-	cmd := commands.DecideReview{Review: domain.TaskID(v.id()), Decision: domain.Decision(v.typed("decision")), By: v.Caller.Name}
-	if cmd.Decision == "" {
-		return errNoDecision
-	}
-	if cmd.Reason, err = v.reason(); err != nil {
-		return err
-	}
-	switch cmd.Decision {
-	case domain.RequestInfo:
-		if cmd.Question = v.typed("question"); cmd.Question == "" {
-			return wrongField("question", "Write the question that the client is to get.")
-		}
-	case domain.Approve:
-		if cmd.Fields, err = v.typedCorrections(cmd.Review); err != nil {
-			return err
-		}
-		fallthrough
-	case domain.Reject:
-		cmd.LinkTo = domain.ClientID(v.typed("link_to"))
-	}
-	notice, err := v.decideReview(cmd)
-	if err != nil {
-		return err
-	}
-	return v.done(Root+"/reviews", notice)
-}
-
-func (v *visit) typedCorrections(id domain.TaskID) (fieldValues, error) {
-	c, err := v.Commands.Case(v.ctx, id.Workflow())
-	if err != nil {
-		return nil, err
-	}
-	s, err := v.sheetOf(c)
-	if errors.Is(err, domain.ErrNotFound) {
-		return nil, nil // it is no document
-	} else if err != nil {
-		return nil, err
-	}
-	review, _ := projections.ReviewOf(c, id) // the decision says why one is not open
-	return v.corrections(s, endorsedFields(review))
-}
-
-func (v *visit) assign() error {
-	act, err := v.handOver()
-	if err == nil && act == nil {
-		err = errNoDecision
-	} else if err == nil {
-		err = act(domain.TaskID(v.id()))
-	}
-	if err != nil {
-		return err
-	}
-	return v.done(pathOf("reviews", v.id()), v.typed("do"))
 }

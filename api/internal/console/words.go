@@ -73,6 +73,7 @@ var causes = map[string]cause{
 	"incomplete_record":     {"Unclear details", "Some of the application's details could not be understood.", warn},
 	"document_unread":       {"Unreadable document", "An attached file could not be read.", warn},
 	"document_missing":      {"Document missing", "The policy requires a document that has not been sent.", warn},
+	"unknown_sender":        {"Unknown sender", "A mail came from someone who is neither the contact nor a user.", warn},
 	"mail_bounced":          {"Mail bounced", "Mail to the contact came back. Correct the address.", warn},
 	"manual_step":           {"Manual step", "No agent does this step, so it is done by hand.", busy},
 	"manual_verification":   {"Checked by hand", "The policy has a person decide every onboarding.", busy},
@@ -100,7 +101,7 @@ var causes = map[string]cause{
 	"not_taken":              {"Not taken", "Something arrived that its onboarding could not take.", warn},
 }
 
-func reasonFor(code string) cause {
+func causeFor(code string) cause {
 	if c, known := causes[code]; known {
 		return c
 	}

@@ -313,6 +313,8 @@ func TestManualStepHasItsDraft(t *testing.T) {
 		return s.onboarding(id).Status == domain.Completed
 	})
 	assert.Positive(t, drafts)
+	assert.Len(t, s.audited("decision=READ_FILE&person=admin"), drafts)
+
 	assert.Contains(t, s.admin.open(pageOf(id)).body, "Done by hand")
 }
 
@@ -345,5 +347,19 @@ func TestImportAndPaging(t *testing.T) {
 	assert.Equal(t, http.StatusRequestEntityTooLarge, s.admin.post("/console/reviews", fields("reason", strings.Repeat("x", 1<<20))).status)
 	for _, path := range []string{"/onboardings?after=%00&q=%25_%00&status=x", "/reviews?after=x", "/audit?from=never", "/clients/%00", "/onboardings/x/state?at=-1", "/assets/..%2Frender.go", "/kpis?window=1"} {
 		assert.Less(t, s.admin.get("/console"+path).status, http.StatusInternalServerError, path)
+	}
+}
+
+func TestEveryPageOfADocumentsHistoryIsAnAuditedReading(t *testing.T) {
+	t.Parallel()
+	s := serve(t, quickPolicy, withoutPDFs)
+	invoice := s.upload("invoice.html", wrongInvoice)
+	s.reviewOf(invoice)
+	first := must(apiclient.Get[projections.Page[projections.Event]](t.Context(), s.api, "/v1/documents/"+string(invoice)+"/events?limit=1"))(t)
+	for name, address := range map[string]string{
+		"first": "/v1/onboardings/" + string(invoice) + "/events", "later": "/v1/documents/" + string(invoice) + "/events?after=" + first.Next,
+	} {
+		require.Equal(t, http.StatusOK, s.hire(name, access.Auditor).get(address).status)
+		assert.Len(t, s.audited("decision=READ_FILE&person="+name), 1, name)
 	}
 }
