@@ -20,6 +20,7 @@ import (
 )
 
 // Config is what the API serves. Only Registry, Webhooks, Portal and Sandbox may be left out.
+// Subscriptions and Console use types that are internal to this module, whose wiring fills them in.
 type Config struct {
 	Commands *commands.Service
 	Views    *projections.Views
