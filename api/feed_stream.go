@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
-
 	"github.com/danielgtaylor/huma/v2/adapters/humachi"
 
 	"github.com/usher-onboarding/usher/api/internal/download"

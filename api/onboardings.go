@@ -3,7 +3,6 @@ package api
 import (
 	"context"
 	"encoding/json"
-
 	"net/http"
 
 	"github.com/usher-onboarding/usher/api/internal/download"

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
-
 	"github.com/danielgtaylor/huma/v2/adapters/humachi"
 
 	"github.com/usher-onboarding/usher/api/internal/problem"
