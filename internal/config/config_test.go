@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"reflect"
 	"regexp"
-	"slices"
 	"testing"
 	"time"
 
@@ -93,7 +92,9 @@ verification: {sanctions: {ofac: "https://lists.example/ofac", opensanctions: a,
 	require.Equal(t, filepath.Join(dir, "rules", "playbook.yaml"), cfg.Playbook)
 	require.Equal(t, filepath.Join(dir, "home", "policy.yaml"), cfg.Policy)
 	lists := cfg.Verification.Sanctions
-	require.Equal(t, slices.Repeat([]string{filepath.Join(dir, "a")}, 4), []string{cfg.Communications.Templates, cfg.Documents.Cache, lists.OpenSanctions, lists.Cache})
+	for _, path := range []string{cfg.Communications.Templates, cfg.Documents.Cache, lists.OpenSanctions, lists.Cache} {
+		require.Equal(t, filepath.Join(dir, "a"), path)
+	}
 	require.Equal(t, "https://lists.example/ofac", lists.OFAC)
 	require.Equal(t, "usher-data", cfg.Data, "a default is not in the file")
 	cfg, err = Load(path, env{"USHER_PLAYBOOK": "here.yaml"}.get)

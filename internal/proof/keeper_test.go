@@ -50,7 +50,7 @@ func (r *rig) rewrite(from, size int) {
 	r.log.mu.Lock()
 	defer r.log.mu.Unlock()
 	r.log.records = r.log.records[:size]
-		for i := from; i < size; i++ {
+	for i := from; i < size; i++ {
 		r.log.records[i].Actor = "another"
 	}
 
@@ -81,7 +81,9 @@ func TestFollowingSparesReadsAndSignsNoOtherLog(t *testing.T) {
 				synctest.Wait()
 				r.fill(2000)
 				time.Sleep(time.Second)
+								synctest.Wait() // the follower sees none of it half done
 				c.happens(r)
+
 				time.Sleep(time.Second)
 				stop()
 				synctest.Wait()
