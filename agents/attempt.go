@@ -17,6 +17,7 @@ import (
 	"github.com/usher-onboarding/usher/domain/mask"
 	"github.com/usher-onboarding/usher/domain/message"
 	"github.com/usher-onboarding/usher/internal/guard"
+	"github.com/usher-onboarding/usher/internal/sleep"
 )
 
 const (
@@ -135,9 +136,6 @@ func (a *Agent) publish(ctx context.Context, body []byte, until time.Time) {
 			a.cfg.Log.Error("a report could not be sent, so its task will run again", "error", err)
 			return
 		}
-		select {
-		case <-time.After(publishPause):
-		case <-ctx.Done():
-		}
+		sleep.For(ctx, publishPause)
 	}
 }

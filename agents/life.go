@@ -10,6 +10,7 @@ import (
 
 	"github.com/usher-onboarding/usher/domain"
 	"github.com/usher-onboarding/usher/domain/message"
+	"github.com/usher-onboarding/usher/internal/sleep"
 )
 
 // Registry is how an agent joins and leaves the control plane.
@@ -55,7 +56,7 @@ func (a *Agent) Run(ctx context.Context) error {
 		}
 		a.cfg.Log.Warn("the agent is out of service, and registers again", "error", err)
 		for pause := refusalCode(err) != message.OutOfService; err != nil; pause = true {
-			if pause && !sleep(ctx, registerPause) {
+			if pause && !sleep.For(ctx, registerPause) {
 				return nil
 			}
 			if err = a.Register(ctx); refusalCode(err) != "" {
@@ -70,15 +71,6 @@ func refusalCode(err error) string {
 		return refusal.Code
 	}
 	return ""
-}
-
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
-	}
 }
 
 // live returns when the session is over and none of its tasks runs.

@@ -2,6 +2,7 @@ package commands
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/usher-onboarding/usher/domain"
@@ -70,4 +71,29 @@ func (s *Service) update(ctx context.Context, id domain.WorkflowID, edit func(*c
 		return s.journal.Append(ctx, c.appends...)
 	})
 	return result, err
+}
+
+// maxConflicts bounds how often one command decides again because another writer came first.
+const maxConflicts = 50
+
+// again repeats an act for as long as it loses races.
+func again(act func() error) (err error) {
+	for range maxConflicts {
+		if err = act(); !is[*eventstore.ConflictError](err) {
+			break
+		}
+	}
+	return err
+}
+
+func is[E error](err error) bool {
+	_, ok := errors.AsType[E](err)
+	return ok
+}
+
+// open adds the first event of a stream beside the case's own.
+func (c *change) open(ctx context.Context, actor string, stream domain.Stream, event domain.Event) error {
+	a, err := c.journal.Encode(ctx, stream, domain.Head{}, eventstore.Origin{Time: c.at, Actor: actor, Workflow: c.Workflow.ID}, event)
+	c.appends = append(c.appends, a)
+	return err
 }

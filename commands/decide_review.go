@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	jsonv2 "github.com/go-json-experiment/json"
+
 	"github.com/usher-onboarding/usher/domain"
 	"github.com/usher-onboarding/usher/domain/document"
 	"github.com/usher-onboarding/usher/domain/onboarding"
@@ -85,4 +87,14 @@ func (c *change) decideReview(ctx context.Context, cmd DecideReview) error {
 		}
 	}
 	return c.decide(ctx, cmd.By, cmd.Review, decision)
+}
+
+// checkLink refuses a link to any client but one that Intake found.
+func checkLink(c domain.Case, cmd DecideReview) error {
+	var found []onboarding.Duplicate
+	_ = jsonv2.Unmarshal(c.State.At("intake.duplicates"), &found) // most have none
+	if cmd.Decision != domain.Approve && cmd.Decision != domain.Reject || !slices.ContainsFunc(found, func(d onboarding.Duplicate) bool { return d.Client == cmd.LinkTo }) {
+		return &domain.Refusal{Code: "bad_link", Field: "link_to", Message: "give one of the review's possible duplicates, with approve or reject"}
+	}
+	return nil
 }

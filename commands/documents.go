@@ -77,7 +77,7 @@ func (s *Service) attach(ctx context.Context, parent domain.Workflow, by string,
 		}
 		child := parent.ID.Child("d" + s.journal.MAC("attachment", file.ID, upload.Password).String()[:20])
 		if parent.Start.Client != "" { // it has none until it has started
-			if err := s.link(ctx, parent, child, by); err != nil {
+			if err := s.listWithClient(ctx, parent, child, by); err != nil {
 				return nil, err
 			}
 		}
@@ -87,23 +87,4 @@ func (s *Service) attach(ctx context.Context, parent domain.Workflow, by string,
 		attached[child] = onboarding.Attachment{Name: file.Name}
 	}
 	return attached, nil
-}
-
-// Original returns a document's file as it was sent, once the reading is in the audit log.
-func (s *Service) Original(ctx context.Context, id domain.WorkflowID, by string) (document.File, []byte, error) {
-	c, err := s.Case(ctx, id)
-	if err == nil && c.Workflow.Start.Playbook != document.Name {
-		err = domain.ErrNotFound
-	} else if c.Erased {
-		err = domain.ErrErased
-	}
-	if err == nil {
-		err = s.journal.Write(ctx, domain.NewStream(domain.KindIncident, s.newID()), domain.Head{}, eventstore.Origin{Time: s.now(), Actor: by, Workflow: id}, domain.FileRead{})
-	}
-	if err != nil {
-		return document.File{}, nil, err
-	}
-	file := *document.OutcomeOf(c).File
-	content, err := s.journal.File(ctx, id, file.ID)
-	return file, content, err
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/usher-onboarding/usher/domain"
 	"github.com/usher-onboarding/usher/domain/dispatch"
 	"github.com/usher-onboarding/usher/eventstore"
+	"github.com/usher-onboarding/usher/internal/sleep"
 )
 
 const (
@@ -129,20 +130,20 @@ func (l *loop) run(ctx context.Context) error {
 					return ctx.Err()
 				}
 			})
-			l.pause(ctx, "the control loop cannot follow the log", err)
+			l.backOff(ctx, "the control loop cannot follow the log", err)
 		}
 		return nil
 	})
 	close(l.ready)
 	defer close(l.stopped)
-	for timer := time.NewTimer(0); ctx.Err() == nil; timer.Reset(l.sleep()) {
+	for timer := time.NewTimer(0); ctx.Err() == nil; timer.Reset(l.nextWake()) {
 		offers := l.gather(ctx, timer.C, heard)
 		err := l.turn(ctx, offers)
 		for _, o := range offers {
 			close(o.done)
 		}
 		if err != nil && !is[*eventstore.ConflictError](err) {
-			l.pause(ctx, "the control loop cannot use the log", err)
+			l.backOff(ctx, "the control loop cannot use the log", err)
 		}
 	}
 	return g.Wait()
@@ -172,7 +173,8 @@ func (l *loop) gather(ctx context.Context, wake <-chan time.Time, heard <-chan [
 	return offers
 }
 
-func (l *loop) sleep() time.Duration {
+// nextWake returns how long the loop may wait if nothing happens.
+func (l *loop) nextWake() time.Duration {
 	if l.dirty.len()+l.stale.len()+l.staleAgents.len()+len(l.undelivered) > 0 {
 		return 0
 	}
@@ -183,13 +185,10 @@ func (l *loop) sleep() time.Duration {
 	return maxSleep
 }
 
-func (l *loop) pause(ctx context.Context, what string, err error) {
+func (l *loop) backOff(ctx context.Context, what string, err error) {
 	if ctx.Err() != nil {
 		return
 	}
 	l.cfg.Log.Error(what+", and will try again", "error", err)
-	select {
-	case <-time.After(errorPause):
-	case <-ctx.Done():
-	}
+	sleep.For(ctx, errorPause)
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/usher-onboarding/usher/domain"
 	"github.com/usher-onboarding/usher/eventstore"
+	"github.com/usher-onboarding/usher/internal/sleep"
 )
 
 const (
@@ -21,7 +22,7 @@ const (
 // load reads the open work and all that has happened since. Until then the loop must not act, because it would
 // count each agent's load too low.
 func (l *loop) load(ctx context.Context) error {
-	workflows, agents, position, err := l.cfg.OpenWork.Open(ctx)
+	workflows, agents, position, err := l.cfg.OpenWork.OpenWork(ctx)
 	if err != nil {
 		return err
 	}
@@ -88,9 +89,7 @@ func (l *loop) readRoster(ctx context.Context) error {
 		}
 		failing = err != nil
 		l.post(func() { l.board.SetRoster(roster) })
-		select {
-		case <-time.After(rosterInterval):
-		case <-ctx.Done():
+		if !sleep.For(ctx, rosterInterval) {
 			return nil
 		}
 	}

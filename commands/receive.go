@@ -9,7 +9,6 @@ import (
 	"github.com/usher-onboarding/usher/domain"
 	"github.com/usher-onboarding/usher/domain/memory"
 	"github.com/usher-onboarding/usher/domain/onboarding"
-	"github.com/usher-onboarding/usher/eventstore"
 )
 
 // Outcome says what became of a mail or of a webhook's record.
@@ -72,37 +71,6 @@ func (s *Service) once(ctx context.Context, a arrival, place func(arrival) (Rece
 		}
 		a.key += "+" // a crash left a claim for something else, with no workflow behind it
 	}
-}
-
-const keyReused = "key_reused"
-
-// claimed returns where the holder of a key went, or nothing.
-func (s *Service) claimed(ctx context.Context, key string) (Receipt, error) {
-	events, err := s.journal.Read(ctx, s.keyStream(StartWorkflow{IdempotencyKey: key}), domain.Head{})
-	if err != nil || len(events) == 0 {
-		return Receipt{}, err
-	}
-	claim, _ := events[0].Event.(domain.KeyClaimed)
-	if started, err := s.exists(ctx, claim.Workflow.Stream()); err != nil || !started {
-		return Receipt{}, err
-	}
-	if claim.Client == "" {
-		return Receipt{Outcome: Repeat, Item: claim.Workflow}, nil
-	}
-	return Receipt{Outcome: Repeat, Onboarding: claim.Workflow}, nil
-}
-
-// bind claims a key for an onboarding that exists. The first claim stands.
-func (s *Service) bind(ctx context.Context, key string, id domain.WorkflowID, by string) error {
-	c, err := s.Case(ctx, id)
-	if err == nil {
-		origin := eventstore.Origin{Time: s.now(), Actor: by, Workflow: id}
-		err = s.journal.Write(ctx, s.keyStream(StartWorkflow{IdempotencyKey: key}), domain.Head{}, origin, domain.KeyClaimed{Workflow: id, Client: c.Workflow.Start.Client})
-	}
-	if is[*eventstore.ConflictError](err) {
-		return nil
-	}
-	return err
 }
 
 func (s *Service) openOrHold(ctx context.Context, a arrival) (Receipt, error) {

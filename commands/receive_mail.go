@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/usher-onboarding/usher/domain"
 	"github.com/usher-onboarding/usher/domain/mask"
@@ -66,7 +65,7 @@ func (s *Service) ReceiveMail(ctx context.Context, cmd ReceiveMail) (MailReceipt
 	}
 	proof = s.journal.MAC("mail", proof).String()
 	a.key = mailKey(proof)
-	turn := &senderTurns[s.journal.MAC("sender", strings.ToLower(m.From))[0]]
+	turn := &s.senderTurns[s.journal.MAC("sender", strings.ToLower(m.From))[0]]
 	turn.Lock()
 	defer turn.Unlock()
 	r, err := s.once(ctx, a, func(a arrival) (Receipt, error) {
@@ -85,14 +84,11 @@ func (s *Service) ReceiveMail(ctx context.Context, cmd ReceiveMail) (MailReceipt
 	return MailReceipt{Receipt: r, Proof: proof}, err
 }
 
-// senderTurns has one sender's mails placed one by one, so that each finds what the one before it has started.
-var senderTurns [256]sync.Mutex
-
 func mailKey(proof string) string { return "mail\n" + proof }
 
 // HasMail reports whether the log holds the mail that a proof was given for. One restored from a backup may not.
 func (s *Service) HasMail(ctx context.Context, proof string) (bool, error) {
-	return s.exists(ctx, s.keyStream(StartWorkflow{IdempotencyKey: mailKey(proof)}))
+	return s.exists(ctx, s.keyStream(mailKey(proof)))
 }
 
 func fileName(subject string) string {

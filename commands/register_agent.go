@@ -9,6 +9,7 @@ import (
 	"github.com/usher-onboarding/usher/domain"
 	"github.com/usher-onboarding/usher/domain/message"
 	"github.com/usher-onboarding/usher/eventstore"
+	"github.com/usher-onboarding/usher/internal/sleep"
 )
 
 // RegisterAgent begins a life of an agent, which voids the leases of any earlier one, and makes its queue. The agent
@@ -71,9 +72,7 @@ func (s *Service) DrainAgent(ctx context.Context, session message.Session) error
 		if drained || err != nil {
 			return err
 		}
-		select {
-		case <-time.After(drainPoll):
-		case <-ctx.Done():
+		if !sleep.For(ctx, drainPoll) {
 			return ctx.Err()
 		}
 	}

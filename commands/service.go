@@ -5,11 +5,11 @@ package commands
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	watermill "github.com/ThreeDotsLabs/watermill/message"
@@ -61,8 +61,8 @@ type Queues interface {
 
 // OpenWork finds what is unfinished, so that start-up need not read the whole log.
 type OpenWork interface {
-	// Open returns the workflows that had not ended, and the agents that were alive, at one position.
-	Open(ctx context.Context) ([]domain.WorkflowID, []domain.AgentID, eventstore.Position, error)
+	// OpenWork returns the workflows that had not ended, and the agents that were alive, at one position.
+	OpenWork(ctx context.Context) ([]domain.WorkflowID, []domain.AgentID, eventstore.Position, error)
 	// OpenIn returns the workflows of some families that have not ended. It does not lag.
 	OpenIn(ctx context.Context, families []domain.WorkflowID) ([]domain.WorkflowID, error)
 }
@@ -75,6 +75,8 @@ type Service struct {
 	memory  *shortTerm
 	loop    *loop
 	health  *health
+	// senderTurns has one sender's mails placed one by one, so that each finds what the one before it has started.
+	senderTurns [256]sync.Mutex
 	// A simulation replaces these two.
 	newID    func() string
 	handOver func(context.Context, *offer) bool
@@ -146,21 +148,3 @@ func (s *Service) now() time.Time { return s.cfg.Now().UTC().Truncate(time.Micro
 
 // The actors that are not people.
 const actorOrchestrator = message.Orchestrator
-
-// maxConflicts bounds how often one command decides again because another writer came first.
-const maxConflicts = 50
-
-// again repeats an act for as long as it loses races.
-func again(act func() error) (err error) {
-	for range maxConflicts {
-		if err = act(); !is[*eventstore.ConflictError](err) {
-			break
-		}
-	}
-	return err
-}
-
-func is[E error](err error) bool {
-	_, ok := errors.AsType[E](err)
-	return ok
-}

@@ -2,6 +2,7 @@ package commands
 
 import (
 	"context"
+	"iter"
 	"maps"
 	"slices"
 	"sync"
@@ -58,4 +59,21 @@ func (s *Service) Case(ctx context.Context, id domain.WorkflowID) (domain.Case, 
 		return s.journal.Refresh(ctx, c)
 	}
 	return s.journal.Case(ctx, id)
+}
+
+// OpenCases yields the workflows that have not ended, in no order, as this replica's control loop last saw them.
+func (s *Service) OpenCases() iter.Seq[domain.Case] {
+	return func(yield func(domain.Case) bool) {
+		m := s.memory
+		m.mu.RLock()
+		for _, c := range m.cases {
+			// A map may change between the steps of a range, so the loop never waits for more than one step.
+			m.mu.RUnlock()
+			if !yield(c) {
+				return
+			}
+			m.mu.RLock()
+		}
+		m.mu.RUnlock()
+	}
 }

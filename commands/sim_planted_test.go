@@ -38,7 +38,7 @@ var plantedBugs = []struct{ name, file, right, wrong, caughtAs string }{
 		"case t.heldBy(c.Agent, c.Attempt):", "case t.Attempt == c.Attempt:", "ended a lease that it did not hold|two results|cites a result",
 	},
 	{
-		"a view overlooks decided reviews", "projections/desk.go",
+		"a view overlooks decided reviews", "projections/reviews.go",
 		"case domain.TaskDecided, domain.TaskClosed:", "case domain.TaskClosed:", "listed as|differ from the live",
 	},
 }

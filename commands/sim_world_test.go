@@ -272,7 +272,7 @@ func (s *sim) turn(starts ...*offer) {
 	if s.chance(0.1) {
 		s.checkStatuses()
 	}
-	if l := server.loop; behind || err != nil || l.sleep() == 0 {
+	if l := server.loop; behind || err != nil || l.nextWake() == 0 {
 		s.wake(100 * time.Millisecond)
 	} else if due := l.board.Wake(s.now); !due.IsZero() {
 		s.wake(due.Sub(s.now))

@@ -7,7 +7,6 @@ import (
 	"fmt"
 
 	"github.com/usher-onboarding/usher/domain"
-	"github.com/usher-onboarding/usher/domain/message"
 	"github.com/usher-onboarding/usher/eventstore"
 )
 
@@ -73,7 +72,7 @@ func (s *Service) start(ctx context.Context, cmd StartWorkflow) (domain.Workflow
 	if err != nil {
 		return "", err
 	}
-	if err := s.journal.Publish(ctx, cmd.Rules, c.at); err != nil {
+	if err := s.journal.PublishRules(ctx, cmd.Rules, c.at); err != nil {
 		return "", err
 	}
 	if err := s.journal.NewKey(ctx, claim.Workflow); err != nil {
@@ -90,7 +89,7 @@ func (s *Service) start(ctx context.Context, cmd StartWorkflow) (domain.Workflow
 		}
 	}
 	if cmd.IdempotencyKey != "" && !claimed {
-		err = c.open(ctx, cmd.By, s.keyStream(cmd), claim)
+		err = c.open(ctx, cmd.By, s.keyStream(cmd.IdempotencyKey), claim)
 	}
 	if err == nil && claim.Client != "" && !linked {
 		err = c.open(ctx, cmd.By, claim.Client.Stream(), domain.WorkflowLinked{Workflow: claim.Workflow})
@@ -128,7 +127,7 @@ func (s *Service) startChild(ctx context.Context, id domain.WorkflowID, rules *d
 	c := s.begin(domain.NewCase(id, rules), start.At)
 	events, err := c.Workflow.Begin(start)
 	if err == nil {
-		err = s.journal.Publish(ctx, rules, c.at)
+		err = s.journal.PublishRules(ctx, rules, c.at)
 	}
 	if err == nil {
 		err = c.add(ctx, by, domain.Act{Stream: id.Stream(), Events: events})
@@ -148,44 +147,6 @@ func (s *Service) admit() error {
 		return ErrBacklogFull
 	}
 	return nil
-}
-
-// open adds the first event of a stream beside the case's own.
-func (c *change) open(ctx context.Context, actor string, stream domain.Stream, event domain.Event) error {
-	a, err := c.journal.Encode(ctx, stream, domain.Head{}, eventstore.Origin{Time: c.at, Actor: actor, Workflow: c.Workflow.ID}, event)
-	c.appends = append(c.appends, a)
-	return err
-}
-
-// claim returns the ids that the command's key is bound to, or else new ones.
-func (s *Service) claim(ctx context.Context, cmd StartWorkflow) (claim domain.KeyClaimed, claimed bool, err error) {
-	if cmd.IdempotencyKey != "" {
-		parts := []string{cmd.Rules.Playbook.Name, string(cmd.State)}
-		for _, file := range cmd.files {
-			parts = append(parts, message.Checksum(file.Content))
-		}
-		claim.Request = s.journal.MAC("request", parts...)
-		events, err := s.journal.Read(ctx, s.keyStream(cmd), domain.Head{})
-		if err != nil {
-			return claim, false, err
-		}
-		if len(events) > 0 {
-			first, _ := events[0].Event.(domain.KeyClaimed)
-			if first.Request != claim.Request {
-				return claim, false, &domain.Refusal{Code: "key_reused", Field: "Idempotency-Key", Message: "this key was first used with another body"}
-			}
-			return first, true, nil
-		}
-	}
-	claim.Workflow = domain.WorkflowID(s.newID())
-	if cmd.NewClient {
-		claim.Client = domain.ClientID(s.newID())
-	}
-	return claim, false, nil
-}
-
-func (s *Service) keyStream(cmd StartWorkflow) domain.Stream {
-	return domain.NewStream(domain.KindKey, s.journal.MAC("idempotency key", cmd.IdempotencyKey).String())
 }
 
 func (s *Service) exists(ctx context.Context, stream domain.Stream) (bool, error) {

@@ -235,7 +235,7 @@ func useStorage(t *testing.T, moto string, server process) {
 	ctx := t.Context()
 	cfg, err := server.aws.Load(ctx, "")
 	require.NoError(t, err)
-	files, err := s3.Open(ctx, cfg, server.env["USHER_FILES"])
+	files, err := s3.Open(cfg, server.env["USHER_FILES"])
 	require.NoError(t, err)
 	require.NoError(t, files.Check(ctx))
 	require.NoError(t, files.Put(ctx, "owner", "id", []byte("sealed")))

@@ -86,7 +86,7 @@ type Urgency struct {
 func (w Workflow) Urgency() Urgency {
 	u := Urgency{Priority: w.Priority()}
 	for _, c := range w.Clocks {
-		if (u.DueAt.IsZero() || c.DueAt.Before(u.DueAt)) && w.running(c.Stage) {
+		if (u.DueAt.IsZero() || c.DueAt.Before(u.DueAt)) && w.StageOpen(c.Stage) {
 			u.DueAt = c.DueAt
 		}
 	}

@@ -57,7 +57,7 @@ func (w Workflow) advance(step *Step, at time.Time) []Event {
 		return w.ask(step, last)
 	}
 	switch {
-	case last.open(), w.done(step.Name):
+	case last.open(), w.Done(step.Name):
 		return nil
 	case len(w.current(step.Name)) == 0:
 		return w.begin(step)
@@ -169,7 +169,7 @@ func (w Workflow) ask(step *Step, last round) []Event {
 func (w Workflow) Unevaluated() *Step {
 	for i := range w.Rules.Playbook.Steps {
 		step := &w.Rules.Playbook.Steps[i]
-		if _, known := w.conditions[step.Name]; step.When != nil && !known && w.Stopping == "" && w.ready(step) && !w.done(step.Name) {
+		if _, known := w.conditions[step.Name]; step.When != nil && !known && w.Stopping == "" && w.ready(step) && !w.Done(step.Name) {
 			return step
 		}
 	}
@@ -177,12 +177,12 @@ func (w Workflow) Unevaluated() *Step {
 }
 
 func (w Workflow) ready(step *Step) bool {
-	return !slices.ContainsFunc(step.Needs, func(need string) bool { return !w.done(need) })
+	return !slices.ContainsFunc(step.Needs, func(need string) bool { return !w.Done(need) })
 }
 
-// done reports whether the steps that need this one may go ahead. A result that worries the policy holds them up,
+// Done reports whether the steps that need this one may go ahead. A result that worries the policy holds them up,
 // unless an approval by policy will weigh it later.
-func (w Workflow) done(step string) bool {
+func (w Workflow) Done(step string) bool {
 	if slices.Contains(w.skipped, step) {
 		return true
 	}
@@ -191,7 +191,7 @@ func (w Workflow) done(step string) bool {
 }
 
 func (w Workflow) finished() bool {
-	return !slices.ContainsFunc(w.Rules.Playbook.Steps, func(s Step) bool { return !s.OnRequestInfo && !w.done(s.Name) })
+	return !slices.ContainsFunc(w.Rules.Playbook.Steps, func(s Step) bool { return !s.OnRequestInfo && !w.Done(s.Name) })
 }
 
 func (w Workflow) withdraw(reason string, which func(*Request) bool) []Event {

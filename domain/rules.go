@@ -3,6 +3,7 @@ package domain
 import (
 	"cmp"
 	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"time"
@@ -84,6 +85,14 @@ func RestoreRules(playbook, policy DefinitionPublished) (*Rules, error) {
 
 // Hashes returns the hashes of the playbook and of the policy.
 func (r *Rules) Hashes() [2]Hash { return r.hashes }
+
+// DefinitionPublished stores a playbook or a policy in the stream that its hash names.
+type DefinitionPublished struct {
+	Kind string          `json:"kind"`
+	Body json.RawMessage `json:"body"`
+}
+
+func (DefinitionPublished) EventType() string { return "definition.published" }
 
 // Hash names the definition.
 func (d DefinitionPublished) Hash() Hash { return sha256.Sum256(d.Body) }

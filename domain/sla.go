@@ -54,7 +54,7 @@ func (w Workflow) withClock(stage string, change func(*Clock)) Workflow {
 
 // rearm gives a stage its time again when its notice leaves the queue, so that every wait stays bounded.
 func (w Workflow) rearm(stage string, at time.Time) Workflow {
-	if !w.running(stage) {
+	if !w.StageOpen(stage) {
 		return w
 	}
 	if !w.PausedAt.IsZero() {
@@ -68,15 +68,15 @@ func (w Workflow) resume(at time.Time) Workflow {
 	paused := at.Sub(w.PausedAt)
 	w.Clocks, w.PausedAt = slices.Clone(w.Clocks), time.Time{}
 	for i, c := range w.Clocks {
-		if w.running(c.Stage) {
+		if w.StageOpen(c.Stage) {
 			w.Clocks[i].RiskAt, w.Clocks[i].DueAt = c.RiskAt.Add(paused), c.DueAt.Add(paused)
 		}
 	}
 	return w
 }
 
-// running reports whether a stage has yet to end. The last one runs through an undo, which can stall like any work.
-func (w Workflow) running(stage string) bool {
+// StageOpen reports whether a stage has yet to end. The last one runs through an undo, which can stall like any work.
+func (w Workflow) StageOpen(stage string) bool {
 	switch {
 	case w.Ended != "":
 		return false
@@ -85,7 +85,7 @@ func (w Workflow) running(stage string) bool {
 	case stage == StageEnd:
 		return slices.ContainsFunc(w.Requests, func(r *Request) bool { return r.open() && r.Purpose != PurposeOverdue }) || w.nextUndo() != nil
 	}
-	return w.Stopping == "" && !w.done(stage)
+	return w.Stopping == "" && !w.Done(stage)
 }
 
 // Timer returns the workflow's next timer: the input that it gives, and when. The input is nil if there is none.
@@ -109,7 +109,7 @@ func (w Workflow) Timer() (Input, time.Time) {
 	}
 	for _, c := range w.Clocks {
 		switch {
-		case c.breached || !w.PausedAt.IsZero() || !w.running(c.Stage):
+		case c.breached || !w.PausedAt.IsZero() || !w.StageOpen(c.Stage):
 		case c.AtRisk:
 			consider(SLABreached{Stage: c.Stage}, c.DueAt)
 		default:
@@ -134,9 +134,9 @@ func (w Workflow) notice() []Event {
 			}
 		}
 		switch posted := last != nil && last.open(); {
-		case !posted && w.running(c.Stage):
+		case !posted && w.StageOpen(c.Stage):
 			return []Event{w.named(StepRequested{Step: c.Stage, Purpose: PurposeOverdue, Round: round, Reasons: []string{ReasonSLABreached}})}
-		case posted && !last.Withdrawn && !w.running(c.Stage):
+		case posted && !last.Withdrawn && !w.StageOpen(c.Stage):
 			return []Event{StepWithdrawn{Task: last.Task, Reason: reasonNoLongerNeeded}}
 		}
 	}

@@ -57,6 +57,9 @@ func merge(target, patch []byte) []byte {
 	return join(merged)
 }
 
+// mergePatches joins two deltas that touch different top-level members, keeping their nulls.
+func mergePatches(a, b State) State { return join(append(members(a), members(b)...)) }
+
 // Select returns the snapshot that holds only the given paths.
 func (s State) Select(paths Paths) State {
 	if slices.Contains(paths, everything) {

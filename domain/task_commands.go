@@ -2,8 +2,6 @@ package domain
 
 import (
 	"time"
-
-	"github.com/usher-onboarding/usher/domain/message"
 )
 
 // TaskCommand is something that can be asked of a task.
@@ -98,13 +96,6 @@ func (t Task) afterFailure(x terms, code string, at time.Time) (Retry, []Event) 
 		return retry, []Event{TaskDeadLettered{Code: code, Failures: t.Failures + 1}}
 	}
 	return retry, nil
-}
-
-// mergePatches joins two deltas that touch different top-level members, keeping their nulls.
-func mergePatches(a, b State) State { return join(append(members(a), members(b)...)) }
-
-func sealDelta(delta State) Sealed {
-	return Sealed{Delta: []byte(delta), Checksum: message.Checksum(delta)}
 }
 
 // CompleteGathering completes a step that waits for the workflows of the attached files.

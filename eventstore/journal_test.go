@@ -105,7 +105,7 @@ func TestPinnedRulesOutliveTheProcess(t *testing.T) {
 	requireCorrupt(t, err, "bad_definition", 1)
 
 	for range 2 {
-		require.NoError(t, r.Publish(t.Context(), rules, noon))
+		require.NoError(t, r.PublishRules(t.Context(), rules, noon))
 		r.restart()
 	}
 	records, err := r.ReadAll(t.Context(), "", 10)

@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
-	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -47,19 +45,13 @@ func (v *Views) Audit(ctx context.Context, f AuditFilter, p Paging) (Page[AuditE
 }
 
 func (v *Views) auditPage(ctx context.Context, f AuditFilter, p Paging) (Page[AuditEntry], error) {
-	page := Page[AuditEntry]{Items: []AuditEntry{}}
+	var entries []AuditEntry
 	within, err := v.auditSpan(ctx, f.From, f.To)
 	if err == nil && !within.none {
-		query, args := f.query(v.dialect, within, sqldb.Text(p.After), p.limit()+1)
-		page.Items, err = sqldb.Read(ctx, v.db, scanAudit, query, args...)
+		query, w := f.query(v.dialect, within, sqldb.Text(p.After), p.limit()+1)
+		entries, err = read(ctx, v, scanAudit, query, w)
 	}
-	if err != nil {
-		return Page[AuditEntry]{}, fmt.Errorf("read the audit log: %w", err)
-	}
-	if n := p.limit(); len(page.Items) > n {
-		page.Items, page.Next = page.Items[:n], page.Items[n-1].Position
-	}
-	return page, nil
+	return trim(entries, p, func(e AuditEntry) string { return e.Position }), err
 }
 
 func scanAudit(rows *sql.Rows, e *AuditEntry) error {
@@ -68,57 +60,40 @@ func scanAudit(rows *sql.Rows, e *AuditEntry) error {
 	return err
 }
 
-// conditions gathers a WHERE and its arguments.
-type conditions struct {
-	all  []string
-	args []any
-}
-
-// add takes a condition that ends just before its value.
-func (c *conditions) add(condition string, value any) {
-	c.args = append(c.args, value)
-	c.all = append(c.all, condition+" $"+strconv.Itoa(len(c.args)))
-}
-
-// text adds a condition unless its value is empty.
-func (c *conditions) text(condition, value string) {
-	if value != "" {
-		c.add(condition, sqldb.Text(value))
-	}
-}
-
 // query leaves the database one sensible index, since SQLite has no statistics and PostgreSQL keeps its plans.
-func (f AuditFilter) query(d dialect, within span, after string, limit int) (string, []any) {
-	c := conditions{all: []string{"1 = 1"}}
+func (f AuditFilter) query(d dialect, within span, after string, limit int) (string, *where) {
+	w := &where{}
 	decision, unindexed, indexAlone := strings.ToUpper(f.Decision), "", false
 	switch {
 	case f.Onboarding != "" || f.Task != "":
 		unindexed = " || ''" // one family has few entries, so they are sifted and sorted with no other index
 	case f.Person != "" && f.Person != "orchestrator":
-		c.all, indexAlone = append(c.all, byPerson), true
+		w.and(byPerson)
+		indexAlone = true
 	case f.Agent != "":
-		c.all, indexAlone = append(c.all, byAgent), true
+		w.and(byAgent)
+		indexAlone = true
 	case decision != "" && !slices.Contains(routine, decision):
-		c.all = append(c.all, byDecision)
+		w.and(byDecision)
 	}
 	if root := string(f.Onboarding.Root()); f.Family && root != "" {
-		c.text("workflow_id >=", root)
-		c.text("workflow_id <", root+familyEnd)
+		w.given("workflow_id >= %s", root)
+		w.given("workflow_id < %s", root+familyEnd)
 	} else {
-		c.text("workflow_id =", string(f.Onboarding))
+		w.given("workflow_id = %s", string(f.Onboarding))
 	}
-	c.text("workflow_id =", string(f.Task.Workflow()))
-	c.text("task_id =", string(f.Task))
-	c.text("agent_id"+unindexed+" =", string(f.Agent))
-	c.text("decision"+unindexed+" =", decision)
-	if c.text("actor"+unindexed+" =", f.Person); f.Person != "" {
-		c.all = append(c.all, "actor <> agent_id")
+	w.given("workflow_id = %s", string(f.Task.Workflow()))
+	w.given("task_id = %s", string(f.Task))
+	w.given("agent_id"+unindexed+" = %s", string(f.Agent))
+	w.given("decision"+unindexed+" = %s", decision)
+	if w.given("actor"+unindexed+" = %s", f.Person); f.Person != "" {
+		w.and("actor <> agent_id")
 	}
 	if !f.From.IsZero() {
-		c.add("time_us >=", f.From.UnixMicro())
+		w.and("time_us >= %s", f.From.UnixMicro())
 	}
 	if !f.To.IsZero() {
-		c.add("time_us <", f.To.UnixMicro())
+		w.and("time_us < %s", f.To.UnixMicro())
 	}
 	// Each end gets one bound, because SQLite would seek by the first of two and not by the tighter.
 	position, order, above := "position"+unindexed, "", " >="
@@ -129,13 +104,12 @@ func (f AuditFilter) query(d dialect, within span, after string, limit int) (str
 	} else if after >= within.first {
 		within.first, above = after, " >"
 	}
-	c.text(position+above, within.first)
-	c.text(position+" <", within.end)
+	w.given(position+above+" %s", within.first)
+	w.given(position+" < %s", within.end)
 	const selectEntries = "SELECT position, time_us, decision, workflow_id, task_id, agent_id, actor, reason"
-	c.args = append(c.args, limit)
-	rest := " FROM audit WHERE " + strings.Join(c.all, " AND ") + " ORDER BY " + position + order + " LIMIT $" + strconv.Itoa(len(c.args))
+	rest := " FROM audit" + w.first(limit, position+order)
 	if indexAlone { // SQLite would otherwise fetch the row of each entry that the second filter then drops
-		return selectEntries + " FROM audit WHERE " + d.among("position", "SELECT position"+rest) + " ORDER BY position" + order, c.args
+		return selectEntries + " FROM audit WHERE " + d.among("position", "SELECT position"+rest) + " ORDER BY position" + order, w
 	}
-	return selectEntries + rest, c.args
+	return selectEntries + rest, w
 }

@@ -6,7 +6,6 @@ import (
 	"encoding/hex"
 	"errors"
 	"strings"
-	"sync"
 
 	jsonv2 "github.com/go-json-experiment/json"
 
@@ -20,60 +19,19 @@ import (
 // intakeStep is the step whose record replaces the application as the client's details.
 const intakeStep = "intake"
 
-// owners remembers which client each open workflow is for, if any, so that other workflows' results stay unopened.
-type owners struct {
-	mu      sync.Mutex
-	clients observe.Memo[domain.WorkflowID, domain.ClientID]
-}
-
-func (o *owners) note(id domain.WorkflowID, client domain.ClientID) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	o.clients.Put(id, client)
-}
-
-func (o *owners) forget(id domain.WorkflowID) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	delete(o.clients, id)
-}
-
 // clientOf returns the client that a record is about, or "". Only the events that the clients' views read have one.
 func (u *update) clientOf(ctx context.Context, r *eventstore.Record, event domain.Event) (domain.ClientID, error) {
 	switch e := event.(type) {
 	case domain.WorkflowStarted:
-		u.owners.note(r.Workflow, e.Client)
 		return e.Client, nil
 	case domain.ClientNoted, domain.ClientMerged:
 		_, id := r.Stream.Split()
 		return domain.ClientID(id), nil
-	case domain.WorkflowEnded:
-		defer u.owners.forget(r.Workflow)
-	case domain.TaskCompleted, domain.TaskDecided, domain.WorkflowAmended, domain.WorkflowStopping:
-	default:
-		return "", nil
+	case domain.TaskCompleted, domain.TaskDecided, domain.WorkflowAmended, domain.WorkflowStopping, domain.WorkflowEnded:
+		start, err := u.starts.Of(ctx, u.journal, r.Workflow)
+		return start.Client, err
 	}
-	u.owners.mu.Lock()
-	client, known := u.owners.clients[r.Workflow]
-	u.owners.mu.Unlock()
-	if known {
-		return client, nil
-	}
-	started, err := u.startOf(ctx, r.Workflow)
-	if err == nil {
-		u.owners.note(r.Workflow, started.Client)
-	}
-	return started.Client, err
-}
-
-// startOf returns the clear part of a workflow's start, or nothing if that cannot be read.
-func (u *update) startOf(ctx context.Context, id domain.WorkflowID) (started domain.WorkflowStarted, err error) {
-	records, err := u.journal.ReadStream(ctx, id.Stream(), 0)
-	if err == nil && len(records) > 0 {
-		event, _ := records[0].Event() // it was parked when its own turn came
-		started, _ = event.(domain.WorkflowStarted)
-	}
-	return started, err
+	return "", nil
 }
 
 // client keeps a client's record, keys and interactions.
@@ -140,7 +98,7 @@ func (u *update) corrected(ctx context.Context, id domain.ClientID, r *eventstor
 
 // revert takes back the corrections of a follow-up that was rejected or cancelled.
 func (u *update) revert(ctx context.Context, id domain.ClientID, followUp domain.WorkflowID) error {
-	started, err := u.startOf(ctx, followUp)
+	started, _, err := observe.Started(ctx, u.journal, followUp)
 	if err != nil || started.FollowUp == nil || started.Playbook == onboarding.ScreeningName {
 		return err
 	}

@@ -4,12 +4,9 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
-	"math"
 	"strings"
 
 	"github.com/usher-onboarding/usher/domain"
-	"github.com/usher-onboarding/usher/eventstore"
-	"github.com/usher-onboarding/usher/internal/observe"
 	"github.com/usher-onboarding/usher/internal/sqldb"
 )
 
@@ -51,15 +48,13 @@ const placeForm = "%d_%d_%d_%s"
 // Desk lists the open reviews by priority, and then by deadline. Those that wait for the client come last.
 func (v *Views) Desk(ctx context.Context, cases Cases, f DeskFilter, p Paging) (desk Desk, err error) {
 	v.settle(ctx)
-	places, err := v.places(ctx, f, p)
+	found, err := v.places(ctx, f, p)
 	if err != nil {
 		return desk, err
 	}
-	if len(places) > p.limit() {
-		places = places[:p.limit()]
-		last := places[len(places)-1]
-		desk.Next = fmt.Sprintf(placeForm, last.waiting, last.priority, last.dueMicros, last.id)
-	}
+	page := trim(found, p, func(p place) string { return fmt.Sprintf(placeForm, p.waiting, p.priority, p.dueMicros, p.id) })
+	places := page.Items
+	desk.Next = page.Next
 	ids := make([]string, len(places))
 	for i := range places {
 		ids[i] = places[i].id
@@ -77,27 +72,24 @@ func (v *Views) places(ctx context.Context, f DeskFilter, p Paging) ([]place, er
 			return nil, &domain.Refusal{Code: "bad_cursor", Field: "after", Message: "this is not a place that the queue gave"}
 		}
 	}
-	query := "SELECT waiting, priority, due_us, id FROM reviews WHERE (waiting, priority, due_us, id) > ($2, $3, $4, $5)"
-	args := []any{p.limit() + 1, after.waiting, after.priority, after.dueMicros, after.id}
-	where := func(condition, value string) {
-		args = append(args, sqldb.Text(value))
-		query += " AND " + fmt.Sprintf(condition, len(args))
-	}
+	const order = "waiting, priority, due_us, id"
+	var w where
+	w.and("("+order+") > (%s, %s, %s, %s)", after.waiting, after.priority, after.dueMicros, after.id)
 	// The sums and joins keep the planner to the index that is in the queue's order, where it can stop at a full page.
 	if f.Mine {
-		where("assignee <> '' AND assignee || '' = $%d", f.Viewer)
+		w.and("assignee <> '' AND assignee || '' = %s", f.Viewer)
 	}
 	if f.Unclaimed {
-		query += " AND assignee || '' = '' AND waiting + 0 = 0"
+		w.and("assignee || '' = '' AND waiting + 0 = 0")
 	}
 	if f.Waiting {
-		query += " AND waiting + 0 = 1"
+		w.and("waiting + 0 = 1")
 	}
 	if f.Reason != "" {
-		where("replace(reasons, $%d, '') <> reasons", ","+f.Reason+",")
+		w.and("replace(reasons, %s, '') <> reasons", ","+f.Reason+",")
 	}
-	return sqldb.Read(ctx, v.db, func(rows *sql.Rows, p *place) error { return rows.Scan(&p.waiting, &p.priority, &p.dueMicros, &p.id) },
-		query+" ORDER BY waiting, priority, due_us, id LIMIT $1", args...)
+	scan := func(rows *sql.Rows, p *place) error { return rows.Scan(&p.waiting, &p.priority, &p.dueMicros, &p.id) }
+	return read(ctx, v, scan, "SELECT "+order+" FROM reviews"+w.first(p.limit()+1, order), &w)
 }
 
 // DeskCounts counts the open reviews, with those of the viewer as Mine.
@@ -133,31 +125,4 @@ func (v *Views) deskCounts(ctx context.Context, viewer string) (DeskCounts, erro
 		}
 	}
 	return counts, err
-}
-
-func (u *update) review(r *eventstore.Record, event domain.Event) {
-	holds := func(assignee string) {
-		u.exec("UPDATE reviews SET assignee = $1 WHERE id = $2", assignee, observe.Task(r))
-	}
-	switch e := event.(type) {
-	case domain.TaskReferred:
-		waiting, due := 0, int64(math.MaxInt64)
-		if !e.WaitUntil.IsZero() {
-			waiting, due = 1, e.WaitUntil.UnixMicro()
-		} else if !e.DueAt.IsZero() {
-			due = e.DueAt.UnixMicro()
-		}
-		u.exec("INSERT INTO reviews (id, workflow_id, waiting, priority, due_us, assignee, reasons) VALUES ($1, $2, $3, $4, $5, '', $6) ON CONFLICT DO NOTHING",
-			observe.Task(r), r.Workflow, waiting, int(e.Priority), due, ","+strings.Join(e.Reasons, ",")+",")
-		u.reviewed[r.Workflow] = true
-	case domain.SLAAtRisk:
-		u.exec("UPDATE reviews SET priority = $1 WHERE workflow_id = $2", int(domain.PriorityAtRisk), r.Workflow)
-	case domain.TaskClaimed:
-		holds(e.Assignee)
-	case domain.TaskReleased, domain.TaskEndorsed:
-		holds("")
-	case domain.TaskDecided, domain.TaskClosed:
-		u.exec("DELETE FROM reviews WHERE id = $1", observe.Task(r))
-		u.reviewed[r.Workflow] = true
-	}
 }

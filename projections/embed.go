@@ -11,6 +11,7 @@ import (
 	"github.com/usher-onboarding/usher/domain"
 	"github.com/usher-onboarding/usher/internal/embedding"
 	"github.com/usher-onboarding/usher/internal/guard"
+	"github.com/usher-onboarding/usher/internal/sleep"
 	"github.com/usher-onboarding/usher/internal/sqldb"
 )
 
@@ -47,14 +48,14 @@ func (v *Views) Embed(ctx context.Context, log *slog.Logger) {
 		deferral, deferred := errors.AsType[*guard.Deferral](err)
 		switch {
 		case deferred:
-			v.rest(ctx, time.Until(deferral.Until), nil)
+			sleep.For(ctx, time.Until(deferral.Until))
 		case err != nil && ctx.Err() == nil:
 			log.Warn("vectors cannot be made, so new interactions are found by their words alone until they can", "error", err)
-			v.rest(ctx, pause, nil)
+			sleep.For(ctx, pause)
 			pause = min(2*pause, maxEmbedPause)
 		case n < embedBatch:
 			pause = embedPoll
-			v.rest(ctx, embedPoll, nil)
+			sleep.For(ctx, embedPoll)
 		}
 	}
 }

@@ -64,21 +64,6 @@ func (u *update) worded(r *eventstore.Record, entry AuditEntry, clear domain.Eve
 	}
 }
 
-// OpenIn returns the workflows of some families that have not ended. It does not lag.
-func (v *Views) OpenIn(ctx context.Context, families []domain.WorkflowID) (open []domain.WorkflowID, err error) {
-	if err := v.current(ctx); err != nil {
-		return nil, err
-	}
-	for _, root := range families {
-		found, err := sqldb.Read(ctx, v.db, sqldb.One[domain.WorkflowID], "SELECT id FROM workflows WHERE id >= $1 AND id < $2 AND ended_us = 0 ORDER BY id", root, root+familyEnd)
-		if err != nil {
-			return nil, err
-		}
-		open = append(open, found...)
-	}
-	return open, nil
-}
-
 const inFamilyOf = "f.id >= %[1]s AND f.id < %[1]s || '" + familyEnd + "'"
 
 // DueErasures returns the clients whose erasure has been asked for, and waits for no hold and no workflow of their own.

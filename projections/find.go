@@ -3,7 +3,6 @@ package projections
 import (
 	"context"
 	"errors"
-	"fmt"
 	"strings"
 	"unicode"
 
@@ -56,21 +55,6 @@ func (f Find) words() (words []string) {
 	return words
 }
 
-// where gathers a query's conditions. Each has %s where its argument goes.
-type where struct {
-	conditions []string
-	args       []any
-}
-
-func (w *where) and(condition string, args ...string) {
-	places := make([]any, len(args))
-	for i, arg := range args {
-		w.args = append(w.args, sqldb.Text(arg))
-		places[i] = fmt.Sprintf("$%d", len(w.args))
-	}
-	w.conditions = append(w.conditions, fmt.Sprintf(condition, places...))
-}
-
 // statusByRow keeps a query off the index of statuses, through which reading many rows costs more than reading all.
 const statusByRow = "status || '' = %s"
 
@@ -107,22 +91,6 @@ func (v *Views) narrow(ctx context.Context, f Find) (w where, err error) {
 	return w, err
 }
 
-// newest is listing.page from the other end.
-func newest[T any](ctx context.Context, v *Views, l listing[T], w where, p Paging) (page Page[T], err error) {
-	if p.After != "" {
-		w.and(l.column+" < %s", p.After)
-	}
-	w.and("1 = 1")
-	query := fmt.Sprintf("%s WHERE %s ORDER BY %s DESC LIMIT %d", l.from, strings.Join(w.conditions, " AND "), l.column, p.limit()+1)
-	if page.Items, err = sqldb.Read(ctx, v.db, l.scan, query, w.args...); err != nil {
-		return page, fmt.Errorf("read the views: %w", err)
-	}
-	if len(page.Items) > p.limit() {
-		page.Items, page.Next = page.Items[:p.limit()], l.key(page.Items[p.limit()-1])
-	}
-	return page, nil
-}
-
 func find[T any](ctx context.Context, v *Views, l listing[T], condition string, f Find, p Paging) (Page[T], error) {
 	v.settle(ctx)
 	w, err := v.narrow(ctx, f)
@@ -130,7 +98,7 @@ func find[T any](ctx context.Context, v *Views, l listing[T], condition string, 
 		return Page[T]{}, err
 	}
 	w.and(condition)
-	return newest(ctx, v, l, w, p)
+	return l.newest(ctx, v, w, p)
 }
 
 // FindOnboardings lists onboardings, newest first.
@@ -149,12 +117,9 @@ func (v *Views) FindDocuments(ctx context.Context, f Find, p Paging) (Page[Docum
 		w.and(statusByRow, string(f.Status))
 	}
 	// The ids come first, since the index alone has all that finds them.
-	if p.After != "" {
-		w.and("id < %s", p.After)
-	}
-	ids := fmt.Sprintf("SELECT id FROM workflows WHERE %s ORDER BY id DESC LIMIT %d", strings.Join(w.conditions, " AND "), p.limit()+1)
-	w.conditions = []string{v.among("id", ids)}
-	return newest(ctx, v, documents, w, Paging{Limit: p.Limit})
+	w.given("id < %s", p.After)
+	w.conditions = []string{v.among("id", "SELECT id FROM workflows"+w.first(p.limit()+1, "id DESC"))}
+	return documents.newest(ctx, v, w, Paging{Limit: p.Limit})
 }
 
 // FindClients lists the clients that have a matching workflow, newest first. So a former name finds a client too.
@@ -180,7 +145,7 @@ func (v *Views) LatestInteractions(ctx context.Context, client domain.ClientID, 
 	var w where
 	w.and("client_id = %s", string(client))
 	v.settle(ctx)
-	return newest(ctx, v, interactions, w, p)
+	return interactions.newest(ctx, v, w, p)
 }
 
 // FindDeadLetters lists the dead letters of the matching workflows, newest first.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/usher-onboarding/usher/eventstore"
+	"github.com/usher-onboarding/usher/internal/sleep"
 	"github.com/usher-onboarding/usher/internal/sqldb"
 )
 
@@ -40,7 +41,7 @@ func (v *Views) Run(ctx context.Context, log *slog.Logger) {
 	for ctx.Err() == nil {
 		if err := v.follow(ctx); !errors.Is(err, errRewound) && ctx.Err() == nil {
 			log.Error("the views cannot be updated, and will try again", "error", err)
-			v.rest(ctx, errorPause, nil)
+			sleep.For(ctx, errorPause)
 		}
 	}
 }
@@ -56,18 +57,14 @@ func (v *Views) follow(ctx context.Context) error {
 			return err
 		}
 		if after = records[len(records)-1].Position; len(records) < pageSize {
-			v.rest(ctx, pace, v.hurry)
+			select {
+			case <-time.After(pace):
+			case <-v.hurry:
+			case <-ctx.Done():
+			}
 		}
 		return nil
 	})
-}
-
-func (v *Views) rest(ctx context.Context, d time.Duration, wake <-chan struct{}) {
-	select {
-	case <-time.After(d):
-	case <-wake:
-	case <-ctx.Done():
-	}
 }
 
 // errRewound says that another process has emptied the views.

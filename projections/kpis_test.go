@@ -70,7 +70,7 @@ func (r *rig) kpiHistory() {
 	}
 
 	rules := must(rulebook.LoadAll("", ""))(r).Document
-	require.NoError(r, r.journal.Publish(r.Context(), rules, r.now))
+	require.NoError(r, r.journal.PublishRules(r.Context(), rules, r.now))
 	for _, id := range []domain.WorkflowID{"d1", "d2"} {
 		require.NoError(r, r.journal.NewKey(r.Context(), id))
 		c := domain.NewCase(id, rules)
@@ -142,7 +142,7 @@ func testKPIs(r *rig) {
 	for size := 1; len(records) > 0; size = size%7 + 1 {
 		batch := records[:min(size, len(records))]
 		if size%2 == 0 {
-			v.starts = new(observe.Starts)
+			v.starts = observe.Starts{}
 		}
 		require.NoError(r, v.apply(r.Context(), after, batch))
 		after, records = batch[len(batch)-1].Position, records[len(batch):]

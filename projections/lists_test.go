@@ -67,7 +67,7 @@ func testAgentsAndOpenWork(r *rig) {
 		{ID: "a-1", Role: "intake", Capabilities: []string{"intake", "verify"}, CurrentLoad: 1, MaxLoad: 10, Status: domain.Idle},
 		{ID: "a-2", Role: "intake", Capabilities: []string{"intake", "verify"}, MaxLoad: 10, Status: domain.Terminated},
 	}, r.contents(v, MaxLimit).Agents)
-	workflows, agents, at, err := v.Open(r.Context())
+	workflows, agents, at, err := v.OpenWork(r.Context())
 	require.NoError(r, err)
 	require.ElementsMatch(r, []domain.WorkflowID{"w1", "w3", "w4"}, workflows)
 	require.Equal(r, []domain.AgentID{"a-1"}, agents)
@@ -186,7 +186,7 @@ func testUnreadableRecord(r *rig) {
 	require.Equal(r, []Parked{{Stream: "workflow-w1", Version: 1, OnboardingID: "w1", Reason: "hash_mismatch", Time: noon}}, got.Parked)
 	require.Equal(r, "UNREADABLE hash_mismatch", r.decisions(v, "w1")[0])
 	require.Equal(r, []OnboardingSummary{Describe(r.load("w2")).OnboardingSummary}, got.Onboardings, "the views go on")
-	workflows, _, _, err := v.Open(r.Context())
+	workflows, _, _, err := v.OpenWork(r.Context())
 	require.NoError(r, err)
 	require.Contains(r, workflows, domain.WorkflowID("w1"))
 

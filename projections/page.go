@@ -3,11 +3,6 @@ package projections
 import (
 	"context"
 	"database/sql"
-	"fmt"
-	"strings"
-	"time"
-
-	"github.com/usher-onboarding/usher/internal/sqldb"
 )
 
 // MaxLimit is the size of the largest page, and DefaultLimit that of a page whose size is not given.
@@ -36,20 +31,20 @@ type Page[T any] struct {
 	Next  string `json:"next"`
 }
 
-// cut makes a page from items in the order of their keys, of which there may be more than fit.
+// cut makes a page from all the items, in the order of their keys.
 func cut[T any](items []T, p Paging, key func(T) string) Page[T] {
-	page := Page[T]{Items: []T{}}
-	for _, item := range items {
-		if key(item) <= p.After {
-			continue
-		}
-		if len(page.Items) == p.limit() {
-			page.Next = key(page.Items[len(page.Items)-1])
-			break
-		}
-		page.Items = append(page.Items, item)
+	for len(items) > 0 && key(items[0]) <= p.After {
+		items = items[1:]
 	}
-	return page
+	return trim(items, p, key)
+}
+
+// trim makes a page from the items that follow the cursor, of which there may be more than fit.
+func trim[T any](items []T, p Paging, key func(T) string) Page[T] {
+	if n := p.limit(); len(items) > n {
+		return Page[T]{Items: items[:n], Next: key(items[n-1])}
+	}
+	return Page[T]{Items: append([]T{}, items...)}
 }
 
 // listing is a query in the order of one column.
@@ -63,33 +58,21 @@ type listing[T any] struct {
 // filter keeps the rows whose column has the value. An empty value keeps all.
 type filter struct{ column, value string }
 
+// page lists from the lowest key.
 func (l listing[T]) page(ctx context.Context, v *Views, p Paging, filters ...filter) (Page[T], error) {
 	v.settle(ctx)
-	p.After = sqldb.Text(p.After)
-	where, args := []string{l.column + " > $2"}, []any{p.limit() + 1, p.After}
+	var w where
+	w.and(l.column+" > %s", p.After)
 	for _, f := range filters {
-		if f.value != "" {
-			args = append(args, sqldb.Text(f.value))
-			where = append(where, fmt.Sprintf("%s = $%d", f.column, len(args)))
-		}
+		w.given(f.column+" = %s", f.value)
 	}
-	items, err := sqldb.Read(ctx, v.db, l.scan, l.from+" WHERE "+strings.Join(where, " AND ")+" ORDER BY "+l.column+" LIMIT $1", args...)
-	if err != nil {
-		return Page[T]{}, fmt.Errorf("read the views: %w", err)
-	}
-	return cut(items, p, l.key), nil
+	items, err := read(ctx, v, l.scan, l.from+w.first(p.limit()+1, l.column), &w)
+	return trim(items, p, l.key), err
 }
 
-// micros scans Unix microseconds into a time. Zero stands for no time.
-type micros time.Time
-
-func (m *micros) Scan(value any) error {
-	n, ok := value.(int64)
-	if !ok {
-		return fmt.Errorf("a time is stored as %T", value)
-	}
-	if n != 0 {
-		*m = micros(time.UnixMicro(n).UTC())
-	}
-	return nil
+// newest lists from the highest key.
+func (l listing[T]) newest(ctx context.Context, v *Views, w where, p Paging) (Page[T], error) {
+	w.given(l.column+" < %s", p.After)
+	items, err := read(ctx, v, l.scan, l.from+w.first(p.limit()+1, l.column+" DESC"), &w)
+	return trim(items, p, l.key), err
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -13,6 +14,8 @@ import (
 	"github.com/usher-onboarding/usher/domain"
 	"github.com/usher-onboarding/usher/domain/document"
 	"github.com/usher-onboarding/usher/domain/onboarding"
+	"github.com/usher-onboarding/usher/eventstore"
+	"github.com/usher-onboarding/usher/internal/observe"
 	"github.com/usher-onboarding/usher/internal/sqldb"
 )
 
@@ -185,4 +188,31 @@ func (v *Views) Draft(ctx context.Context, c domain.Case, review domain.TaskID) 
 	file := *task.Referral.Sealed.File
 	content, err := v.journal.File(ctx, c.Workflow.ID, file.ID)
 	return file, content, err
+}
+
+func (u *update) review(r *eventstore.Record, event domain.Event) {
+	holds := func(assignee string) {
+		u.exec("UPDATE reviews SET assignee = $1 WHERE id = $2", assignee, observe.Task(r))
+	}
+	switch e := event.(type) {
+	case domain.TaskReferred:
+		waiting, due := 0, int64(math.MaxInt64)
+		if !e.WaitUntil.IsZero() {
+			waiting, due = 1, e.WaitUntil.UnixMicro()
+		} else if !e.DueAt.IsZero() {
+			due = e.DueAt.UnixMicro()
+		}
+		u.exec("INSERT INTO reviews (id, workflow_id, waiting, priority, due_us, assignee, reasons) VALUES ($1, $2, $3, $4, $5, '', $6) ON CONFLICT DO NOTHING",
+			observe.Task(r), r.Workflow, waiting, int(e.Priority), due, ","+strings.Join(e.Reasons, ",")+",")
+		u.reviewed[r.Workflow] = true
+	case domain.SLAAtRisk:
+		u.exec("UPDATE reviews SET priority = $1 WHERE workflow_id = $2", int(domain.PriorityAtRisk), r.Workflow)
+	case domain.TaskClaimed:
+		holds(e.Assignee)
+	case domain.TaskReleased, domain.TaskEndorsed:
+		holds("")
+	case domain.TaskDecided, domain.TaskClosed:
+		u.exec("DELETE FROM reviews WHERE id = $1", observe.Task(r))
+		u.reviewed[r.Workflow] = true
+	}
 }

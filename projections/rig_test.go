@@ -67,7 +67,7 @@ func newRig(t testing.TB, b backEnd) *rig {
 	r := &rig{TB: t, backEnd: b, now: noon}
 	r.journal = must(eventstore.NewJournal(t.Context(), opened(t, b.log), opened(t, b.keys), nil))(t)
 	r.rules = must(rulebook.Load("", ""))(t)
-	require.NoError(t, r.journal.Publish(t.Context(), r.rules, noon))
+	require.NoError(t, r.journal.PublishRules(t.Context(), r.rules, noon))
 	return r
 }
 

@@ -5,6 +5,7 @@ import (
 
 	"github.com/usher-onboarding/usher/domain"
 	"github.com/usher-onboarding/usher/eventstore"
+	"github.com/usher-onboarding/usher/internal/sleep"
 	"github.com/usher-onboarding/usher/internal/sqldb"
 )
 
@@ -31,7 +32,7 @@ func (v *Views) Trail(ctx context.Context, root domain.WorkflowID, through event
 			break
 		}
 		_ = tx.Rollback()
-		v.rest(ctx, pace, nil)
+		sleep.For(ctx, pace)
 		later, err := v.db.Snapshot(ctx)
 		if err != nil {
 			return t, err

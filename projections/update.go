@@ -3,11 +3,11 @@ package projections
 import (
 	"context"
 	"errors"
-	"reflect"
 
 	"github.com/usher-onboarding/usher/domain"
 	"github.com/usher-onboarding/usher/domain/document"
 	"github.com/usher-onboarding/usher/eventstore"
+	"github.com/usher-onboarding/usher/internal/observe"
 	"github.com/usher-onboarding/usher/internal/sqldb"
 )
 
@@ -15,7 +15,7 @@ import (
 // never waits for a key.
 type update struct {
 	journal *eventstore.Journal
-	owners  *owners
+	starts  *observe.Starts
 	dialect
 	statements []sqldb.Statement
 
@@ -29,23 +29,13 @@ type update struct {
 func newUpdate(v *Views, records int) *update {
 	return &update{
 		entries: make([]AuditEntry, 0, records),
-		journal: v.journal, owners: &v.owners, dialect: v.dialect, loads: map[domain.AgentID]int{}, reviewed: map[domain.WorkflowID]bool{},
-		tally: tally{starts: v.starts, tasks: map[taskCell]*taskCounts{}, workflows: map[workflowCell]sum{}},
+		journal: v.journal, starts: &v.starts, dialect: v.dialect, loads: map[domain.AgentID]int{}, reviewed: map[domain.WorkflowID]bool{},
+		tally: tally{tasks: map[taskCell]*taskCounts{}, workflows: map[workflowCell]sum{}},
 	}
 }
 
 func (u *update) exec(query string, args ...any) {
 	u.statements = append(u.statements, statement(query, args...))
-}
-
-// statement mends its text arguments, so that no client's words and no damaged record can make a database refuse it.
-func statement(query string, args ...any) sqldb.Statement {
-	for i, arg := range args {
-		if value := reflect.ValueOf(arg); value.Kind() == reflect.String {
-			args[i] = sqldb.Text(value.String())
-		}
-	}
-	return sqldb.Statement{SQL: query, Args: args}
 }
 
 // indexable cuts an id down to what PostgreSQL can index. Only a damaged record's is that long.
@@ -76,7 +66,10 @@ func (u *update) record(ctx context.Context, r *eventstore.Record) error {
 	u.workflow(r, event)
 	u.review(r, event)
 	u.agent(r, event)
-	u.trouble(r, event)
+	u.deadLetter(r, event)
+	if e, parked := event.(domain.StreamParked); parked {
+		u.park(r, e)
+	}
 	if err := u.measure(ctx, r, event); err != nil {
 		return err
 	}

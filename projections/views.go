@@ -9,7 +9,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/usher-onboarding/usher/domain"
 	"github.com/usher-onboarding/usher/eventstore"
 	"github.com/usher-onboarding/usher/internal/observe"
 	"github.com/usher-onboarding/usher/internal/sqldb"
@@ -31,8 +30,7 @@ type Views struct {
 	journal *eventstore.Journal
 	hurry   chan struct{}
 	dialect
-	owners owners
-	starts *observe.Starts
+	starts observe.Starts
 	models
 	// vectors is nil in a database that cannot hold them, and noVectors says why.
 	vectors   vectors.Store
@@ -85,7 +83,7 @@ func newViews(journal *eventstore.Journal, opts []Option) (*Views, error) {
 		opt(&o)
 	}
 	m, err := o.memory.models()
-	return &Views{journal: journal, models: m, starts: new(observe.Starts), hurry: make(chan struct{}, 1), moved: make(chan struct{})}, err
+	return &Views{journal: journal, models: m, hurry: make(chan struct{}, 1), moved: make(chan struct{})}, err
 }
 
 // opened closes the views again if their opening has failed.
@@ -114,23 +112,4 @@ func (v *Views) adopt(ctx context.Context) error {
 	}
 	v.reach(last.Position)
 	return nil
-}
-
-// Open returns the workflows that had not ended and the agents that were alive, at the views' position.
-func (v *Views) Open(ctx context.Context) (workflows []domain.WorkflowID, agents []domain.AgentID, at eventstore.Position, err error) {
-	tx, err := v.db.Snapshot(ctx)
-	if err != nil {
-		return nil, nil, "", err
-	}
-	defer func() { _ = tx.Rollback() }()
-	if at, err = checkpoint(ctx, tx); err != nil {
-		return nil, nil, "", err
-	}
-	workflows, err = sqldb.Collect(ctx, tx, sqldb.One[domain.WorkflowID], "SELECT id FROM workflows WHERE status IN ($1, $2, $3)",
-		domain.Running, domain.NeedsReview, domain.WaitingForClient)
-	if err != nil {
-		return nil, nil, "", err
-	}
-	agents, err = sqldb.Collect(ctx, tx, sqldb.One[domain.AgentID], "SELECT agent_id FROM agents WHERE status <> $1 ORDER BY agent_id", domain.Terminated)
-	return workflows, agents, at, err
 }

@@ -109,7 +109,7 @@ func testViewsOfAnotherLogAreEmptied(r *rig) {
 	other.views = r.views
 	other.start("w1", "Another Ltd")
 	v := other.openViews()
-	workflows, _, at, err := v.Open(r.Context())
+	workflows, _, at, err := v.OpenWork(r.Context())
 	require.NoError(r, err)
 	require.Empty(r, workflows)
 	require.Equal(r, eventstore.Position(""), at)

@@ -2,8 +2,10 @@ package projections
 
 import (
 	"context"
+	"time"
 
 	"github.com/usher-onboarding/usher/eventstore"
+	"github.com/usher-onboarding/usher/internal/sleep"
 )
 
 func (v *Views) reach(position eventstore.Position) {
@@ -54,7 +56,7 @@ func (v *Views) current(ctx context.Context) error {
 		if stored, err = checkpoint(ctx, v.db.Reader); stored >= head {
 			break
 		}
-		v.rest(ctx, pace/4, nil)
+		sleep.For(ctx, pace/4)
 	}
 	return err
 }
@@ -64,4 +66,17 @@ func (v *Views) settle(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, maxLag)
 	defer cancel()
 	_ = v.Wait(ctx) // lists may lag
+}
+
+// Lag returns the age of the oldest record that the views have yet to apply, or zero if there is none.
+func (v *Views) Lag(ctx context.Context) (time.Duration, error) {
+	applied, err := checkpoint(ctx, v.db.Reader)
+	if err != nil {
+		return 0, err
+	}
+	next, err := v.journal.ReadAll(ctx, applied, 1)
+	if err != nil || len(next) == 0 {
+		return 0, err
+	}
+	return max(0, time.Since(next[0].Time)), nil
 }

@@ -9,6 +9,7 @@ import (
 	client "github.com/EventStore/EventStore-Client-Go/v4/esdb"
 
 	"github.com/usher-onboarding/usher/eventstore"
+	"github.com/usher-onboarding/usher/internal/sleep"
 )
 
 // searchWindow is how many events the server searches between checkpoints.
@@ -65,7 +66,7 @@ func (f *follower) run(ctx context.Context) error {
 		if err := f.log.pool.try(ctx, f.subscribe); lasts(err) {
 			return fmt.Errorf("follow EventStoreDB at %s: %w", address(f.log.pool.config), err)
 		}
-		if f.pause = min(max(2*f.pause, firstPause), maxPause); !rest(ctx, f.pause) {
+		if f.pause = min(max(2*f.pause, firstPause), maxPause); !sleep.For(ctx, f.pause) {
 			return ended(ctx)
 		}
 	}

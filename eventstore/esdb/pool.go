@@ -9,6 +9,8 @@ import (
 
 	client "github.com/EventStore/EventStore-Client-Go/v4/esdb"
 	"google.golang.org/grpc/metadata"
+
+	"github.com/usher-onboarding/usher/internal/sleep"
 )
 
 const (
@@ -106,7 +108,7 @@ func (p *pool) do(ctx context.Context, try call) error {
 		if ctx.Err() == nil {
 			failure = err
 		}
-		if !rest(ctx, pause) {
+		if !sleep.For(ctx, pause) {
 			if failure == nil {
 				return ended(ctx)
 			}
@@ -128,15 +130,6 @@ func ended(ctx context.Context) error {
 		return cause
 	}
 	return ctx.Err()
-}
-
-// rest waits, and reports whether the context is still live.
-func rest(ctx context.Context, pause time.Duration) bool {
-	select {
-	case <-time.After(pause):
-	case <-ctx.Done():
-	}
-	return ctx.Err() == nil
 }
 
 func (p *pool) tryInSlot(ctx context.Context, try call) error {

@@ -4,6 +4,8 @@ import (
 	"context"
 	"strings"
 	"time"
+
+	"github.com/usher-onboarding/usher/internal/sleep"
 )
 
 // A commit is announced with the name of its writer, but only by a handle that knows of another: waking its own
@@ -32,10 +34,7 @@ func (l *Log) listen(ctx context.Context) {
 			}
 			l.tail.Hint()
 		})
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
-		}
+		sleep.For(ctx, pause)
 	}
 }
 

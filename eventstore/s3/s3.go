@@ -18,7 +18,7 @@ import (
 type Files struct{ bucket *cloud.Bucket }
 
 // Open returns the store at a URL of the form s3://bucket/prefix. It does not wait for S3: Check does.
-func Open(_ context.Context, cfg aws.Config, url string) (*Files, error) {
+func Open(cfg aws.Config, url string) (*Files, error) {
 	bucket, err := cloud.OpenBucket(cfg, url)
 	if err != nil {
 		return nil, err

@@ -20,7 +20,7 @@ func TestFiles(t *testing.T) {
 	cfg, err := cloud.Config{Endpoint: moto.URL}.Load(t.Context(), "")
 	require.NoError(t, err)
 	open := func(t *testing.T, url string) *s3.Files {
-		files, err := s3.Open(t.Context(), cfg, url)
+		files, err := s3.Open(cfg, url)
 		require.NoError(t, err)
 		return files
 	}
@@ -44,7 +44,7 @@ func TestFiles(t *testing.T) {
 	})
 	t.Run("BadURLs", func(t *testing.T) {
 		for _, url := range []string{"", "bucket/files", "s3://", "s3:///files", "s3://Bucket", "s3://bucket/files?x=1"} {
-			_, err := s3.Open(t.Context(), cfg, url)
+			_, err := s3.Open(cfg, url)
 			assert.ErrorContains(t, err, "s3://bucket/prefix", url)
 		}
 	})

@@ -224,5 +224,5 @@ func openFiles(ctx context.Context, cfg config.Config) (eventstore.Files, error)
 	if err != nil {
 		return nil, err
 	}
-	return s3.Open(ctx, home, cfg.Files)
+	return s3.Open(home, cfg.Files)
 }

@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/usher-onboarding/usher/internal/sleep"
 	"github.com/usher-onboarding/usher/internal/sqldb"
 )
 
@@ -74,10 +75,7 @@ func (e *Election) Run(ctx context.Context, lead func(term context.Context, held
 			e.serve(ctx, id, deadline, lead)
 			id = rand.Text()
 		}
-		select {
-		case <-time.After(lookEvery):
-		case <-ctx.Done():
-		}
+		sleep.For(ctx, lookEvery)
 	}
 }
 

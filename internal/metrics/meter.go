@@ -12,6 +12,7 @@ import (
 
 	"github.com/usher-onboarding/usher/eventstore"
 	"github.com/usher-onboarding/usher/internal/observe"
+	"github.com/usher-onboarding/usher/internal/sleep"
 )
 
 const (
@@ -102,7 +103,7 @@ func (m *Meter) Run(ctx context.Context, log *slog.Logger) {
 				}
 			}
 			if progress(); len(records) < largeBatch {
-				observe.Rest(ctx, pace)
+				sleep.For(ctx, pace)
 			}
 			return nil
 		})

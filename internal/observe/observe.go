@@ -1,13 +1,9 @@
-// Package observe gives KPIs, metrics and traces one reading of the log's clear facts.
+// Package observe is what the log's followers share: one reading of its clear facts, their checkpoints, and their retries.
 package observe
 
 import (
 	"context"
-	"errors"
 	"slices"
-	"strings"
-	"sync"
-	"time"
 
 	"github.com/usher-onboarding/usher/domain"
 	"github.com/usher-onboarding/usher/domain/document"
@@ -60,83 +56,6 @@ func Task(r *eventstore.Record) domain.TaskID {
 		return domain.TaskID(id)
 	}
 	return ""
-}
-
-// Start is how a workflow began. Rules is nil if that cannot be read.
-type Start struct {
-	At    time.Time
-	Rules *domain.Rules
-}
-
-// Role returns the role whose agents do one of the workflow's tasks.
-func (s Start) Role(task domain.TaskID) string {
-	request := domain.StepRequested{Step: task.Step()}
-	if _, named, _ := strings.Cut(string(task), "."+request.Step); strings.HasSuffix(named, "."+string(domain.PurposeRecheck)) {
-		request.Purpose = domain.PurposeRecheck
-	}
-	return s.Rules.Grant(request).Role
-}
-
-// Starts remembers how open workflows began, and asks the log about any other. Its answers therefore do not depend
-// on which records it was shown. The zero value is ready for use, with one journal.
-type Starts struct {
-	mu    sync.Mutex
-	known Memo[domain.WorkflowID, Start]
-}
-
-// Note takes a workflow's first record.
-func (s *Starts) Note(ctx context.Context, j *eventstore.Journal, r *eventstore.Record, e domain.WorkflowStarted) (Start, error) {
-	rules, err := j.Rules(ctx, e)
-	if errors.Is(err, domain.ErrCorrupt) {
-		return Start{}, nil // the workflow is parked, with an alert of its own
-	} else if err != nil {
-		return Start{}, err
-	}
-	start := Start{At: r.Time, Rules: rules}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.known.Put(r.Workflow, start)
-	return start, nil
-}
-
-// Of returns a workflow's start.
-func (s *Starts) Of(ctx context.Context, j *eventstore.Journal, id domain.WorkflowID) (Start, error) {
-	s.mu.Lock()
-	start, known := s.known[id]
-	s.mu.Unlock()
-	if known {
-		return start, nil
-	}
-	records, err := j.ReadStream(ctx, id.Stream(), 0)
-	if err != nil || len(records) == 0 {
-		return Start{}, err
-	}
-	event, _ := records[0].Event()
-	if e, readable := event.(domain.WorkflowStarted); readable {
-		return s.Note(ctx, j, &records[0], e)
-	}
-	return Start{}, nil
-}
-
-// Forget drops a workflow that has ended.
-func (s *Starts) Forget(id domain.WorkflowID) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	delete(s.known, id)
-}
-
-// Memo holds facts that the log can give again. The zero value is empty.
-type Memo[K comparable, V any] map[K]V
-
-// maxMemo bounds what is left behind by endings that were never shown.
-const maxMemo = 200_000
-
-// Put adds a fact.
-func (m *Memo[K, V]) Put(key K, value V) {
-	if *m == nil || len(*m) == maxMemo {
-		*m = Memo[K, V]{}
-	}
-	(*m)[key] = value
 }
 
 // Before returns the clear parts of the records that precede one in its stream, less any that cannot be read.

@@ -6,6 +6,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/stdlib"
+
+	"github.com/usher-onboarding/usher/internal/sleep"
 )
 
 // WithConn lends a writer's connection, for what database/sql cannot say. It is for PostgreSQL only.
@@ -37,10 +39,7 @@ func (db *DB) evictPaused(ctx context.Context, pid uint32) (stop func()) {
 		defer close(done)
 		for ctx.Err() == nil {
 			_, _ = db.Reader.ExecContext(ctx, evict, int64(pid)) // the session's own time-out reports a lasting failure
-			select {
-			case <-time.After(every):
-			case <-ctx.Done():
-			}
+			sleep.For(ctx, every)
 		}
 	})
 	return func() {

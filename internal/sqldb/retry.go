@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/usher-onboarding/usher/internal/sleep"
 )
 
 const (
@@ -43,9 +45,7 @@ func (db *DB) Passing(err error) bool {
 func (db *DB) Retry(ctx context.Context, try func() error) error {
 	err := try()
 	for since := time.Now(); db.Passing(err) && time.Since(since) < retryFor; err = try() {
-		select {
-		case <-time.After(retryPause):
-		case <-ctx.Done():
+		if !sleep.For(ctx, retryPause) {
 			return ctx.Err()
 		}
 	}

@@ -53,7 +53,7 @@ type story struct {
 }
 
 func (r *rig) begin(id domain.WorkflowID, rules *domain.Rules, start domain.StartWorkflow) *story {
-	require.NoError(r, r.journal.Publish(r.Context(), rules, r.now))
+	require.NoError(r, r.journal.PublishRules(r.Context(), rules, r.now))
 	require.NoError(r, r.journal.NewKey(r.Context(), id))
 	s := &story{r, domain.Workflow{ID: id, Rules: rules}}
 	start.State, start.At = []byte("{}"), r.now

@@ -13,6 +13,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 
 	"github.com/usher-onboarding/usher/internal/cloud"
+	"github.com/usher-onboarding/usher/internal/sleep"
 	"github.com/usher-onboarding/usher/projections"
 )
 
@@ -45,9 +46,7 @@ func (r *Registry) Run(ctx context.Context, views *projections.Views, log *slog.
 		if failing = err != nil; failing {
 			pause = errorPause
 		}
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
+		if !sleep.For(ctx, pause) {
 			return
 		}
 	}

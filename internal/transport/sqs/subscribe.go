@@ -14,6 +14,7 @@ import (
 	"github.com/aws/smithy-go/middleware"
 
 	"github.com/usher-onboarding/usher/internal/cloud"
+	"github.com/usher-onboarding/usher/internal/sleep"
 )
 
 const (
@@ -107,9 +108,7 @@ func (s *subscription) start() (received <-chan *message.Message, stop func(), e
 	for s.url == "" {
 		if s.url, err = s.queue.region.find(s.wanted, s.queue.name); err != nil {
 			s.warn(err)
-			select {
-			case <-time.After(retryPause):
-			case <-s.wanted.Done():
+			if !sleep.For(s.wanted, retryPause) {
 				return nil, nil, s.wanted.Err()
 			}
 		}

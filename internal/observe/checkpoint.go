@@ -3,43 +3,10 @@ package observe
 import (
 	"context"
 	"errors"
-	"log/slog"
-	"time"
 
 	"github.com/usher-onboarding/usher/eventstore"
-	"github.com/usher-onboarding/usher/internal/guard"
 	"github.com/usher-onboarding/usher/internal/sqldb"
 )
-
-const (
-	firstPause = 2 * time.Second
-	maxPause   = time.Minute
-)
-
-// Persist runs work again after each failure, with growing pauses, until the context ends. The work calls progress
-// to make the next pause short again.
-func Persist(ctx context.Context, log *slog.Logger, trouble string, work func(progress func()) error) {
-	for backoff := firstPause; ctx.Err() == nil; backoff = min(2*backoff, maxPause) {
-		err := work(func() { backoff = firstPause })
-		if ctx.Err() != nil {
-			return
-		}
-		log.Error(trouble+", and will be tried again", "error", err)
-		pause := backoff
-		if deferral, ok := errors.AsType[*guard.Deferral](err); ok {
-			pause = time.Until(deferral.Until)
-		}
-		Rest(ctx, pause)
-	}
-}
-
-// Rest waits for a time to pass, or the context to end.
-func Rest(ctx context.Context, d time.Duration) {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
-	}
-}
 
 // Checkpoint is how far one reader with outside effects has come in the log.
 type Checkpoint struct {

@@ -28,7 +28,6 @@ const (
 // tally is what one batch adds to the KPIs. What a record adds follows from it and the records before it alone, so
 // the sums do not depend on where batches end, or on which process applies them.
 type tally struct {
-	starts    *observe.Starts
 	tasks     map[taskCell]*taskCounts
 	workflows map[workflowCell]sum
 }
@@ -65,15 +64,14 @@ func binOf(d time.Duration) int {
 }
 
 func (u *update) measure(ctx context.Context, r *eventstore.Record, event domain.Event) error {
-	t := &u.tally
 	if e, first := event.(domain.WorkflowStarted); first {
-		if _, err := t.starts.Note(ctx, u.journal, r, e); err != nil {
+		if _, err := u.starts.Note(ctx, u.journal, r, e); err != nil {
 			return err
 		}
 	} else if !tallied(event) {
 		return nil
 	}
-	start, err := t.starts.Of(ctx, u.journal, r.Workflow)
+	start, err := u.starts.Of(ctx, u.journal, r.Workflow)
 	if err != nil || start.Rules == nil {
 		return err
 	}
@@ -168,7 +166,7 @@ func (u *update) measureWorkflow(ctx context.Context, r *eventstore.Record, even
 		}
 		return err
 	case domain.WorkflowEnded:
-		t.starts.Forget(r.Workflow)
+		u.starts.Forget(r.Workflow)
 		switch {
 		case start.Rules.Playbook.Name == document.Name:
 			t.add(r, figureDocuments, 0, 0)

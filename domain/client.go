@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/usher-onboarding/usher/domain/mask"
 )
 
 // Why a client is erased.
@@ -123,9 +121,4 @@ func (c Client) ReleaseHold(by, why string) ([]Event, error) {
 		return nil, nil
 	}
 	return []Event{HoldReleased{By: by, Sealed: sealText(why)}}, nil
-}
-
-func sealText(text string) Sealed {
-	masked, _ := mask.Text(strings.TrimSpace(text))
-	return Sealed{Text: masked}
 }
