@@ -81,7 +81,7 @@ func TestFollowingSparesReadsAndSignsNoOtherLog(t *testing.T) {
 				synctest.Wait()
 				r.fill(2000)
 				time.Sleep(time.Second)
-								synctest.Wait() // the follower sees none of it half done
+				synctest.Wait() // the follower sees none of it half done
 				c.happens(r)
 
 				time.Sleep(time.Second)
