@@ -47,7 +47,7 @@ func (s *server) documentRoutes() {
 func (s *server) getDocument(ctx context.Context, in *request.ByID) (*reply[projections.Document], error) {
 	c, err := s.Commands.Case(ctx, domain.WorkflowID(in.ID))
 	if caller := access.Of(ctx); err == nil && caller.May(access.Read) { // anyone else is shown only the status
-		err = s.Commands.NoteContentsRead(ctx, c.Workflow.ID, caller.Name)
+		err = s.Commands.NoteContentsRead(ctx, c, caller.Name)
 	}
 	if err != nil {
 		return nil, err

@@ -2,14 +2,12 @@ package api
 
 import (
 	"context"
-	"encoding/json"
 	"net/http"
 
 	"github.com/usher-onboarding/usher/api/internal/download"
 	"github.com/usher-onboarding/usher/api/internal/request"
 	"github.com/usher-onboarding/usher/commands"
 	"github.com/usher-onboarding/usher/domain"
-	"github.com/usher-onboarding/usher/domain/document"
 	"github.com/usher-onboarding/usher/internal/access"
 	"github.com/usher-onboarding/usher/projections"
 )
@@ -69,18 +67,11 @@ func (s *server) getOnboarding(ctx context.Context, in *request.ByID) (*reply[pr
 
 // listEvents takes any workflow's id. A document's history shows what was read from it, so that is audited.
 func (s *server) listEvents(ctx context.Context, in *listEvents) (*reply[projections.Page[projections.Event]], error) {
-	id := domain.WorkflowID(in.ID)
-	page, err := s.Views.History(ctx, id, in.Paging())
-	if err == nil && mayBeOfDocument(page.Items) {
-		err = s.Commands.NoteContentsRead(ctx, id, access.Of(ctx).Name)
+	page, c, err := s.Views.History(ctx, domain.WorkflowID(in.ID), in.Paging())
+	if err == nil {
+		err = s.Commands.NoteContentsRead(ctx, c, access.Of(ctx).Name)
 	}
 	return answer(page, err)
-}
-
-// mayBeOfDocument spares a second fold of the workflow where a page begins with its start, which names the playbook.
-func mayBeOfDocument(page []projections.Event) bool {
-	var start domain.WorkflowStarted
-	return len(page) > 0 && (page[0].Type != start.EventType() || json.Unmarshal(page[0].Data, &start) != nil || start.Playbook == document.Name)
 }
 
 func (s *server) cancelOnboarding(ctx context.Context, in *command) (*reply[projections.Onboarding], error) {

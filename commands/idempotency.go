@@ -8,9 +8,6 @@ import (
 	"github.com/usher-onboarding/usher/eventstore"
 )
 
-// keyReused refuses a key that was first used for something else.
-const keyReused = "key_reused"
-
 // keyStream names the stream whose one record claims a key.
 func (s *Service) keyStream(key string) domain.Stream {
 	return domain.NewStream(domain.KindKey, s.journal.MAC("idempotency key", key).String())
@@ -31,7 +28,7 @@ func (s *Service) claim(ctx context.Context, cmd StartWorkflow) (claim domain.Ke
 		if len(events) > 0 {
 			first, _ := events[0].Event.(domain.KeyClaimed)
 			if first.Request != claim.Request {
-				return claim, false, &domain.Refusal{Code: keyReused, Field: "Idempotency-Key", Message: "this key was first used with another body"}
+				return claim, false, &domain.Refusal{Code: domain.RefusedKeyReused, Field: "Idempotency-Key", Message: "this key was first used with another body"}
 			}
 			return first, true, nil
 		}

@@ -16,7 +16,7 @@ import (
 
 // The inbox holds what has arrived and cannot be placed without a person. Each item is a workflow of one review, so it
 // stands in the manager's queue, and is sealed and replayed like any other.
-var inboxPlaybook = domain.Playbook{Name: "inbox", Steps: []domain.Step{{
+var inboxPlaybook = domain.Playbook{Name: onboarding.InboxName, Steps: []domain.Step{{
 	Name: "place", Approval: domain.ByPolicy,
 	Instructions: "This arrived, and Usher could not tell where it belongs. Read it at GET /v1/inbox/{onboarding_id}. To add it to an onboarding, or to " +
 		"start one from it, use POST /v1/inbox/{onboarding_id}/place. Approve if you have dealt with it in another way, or reject to discard it.",

@@ -165,3 +165,10 @@ func TestABadRecordParksItsWorkflowUntilItIsMended(t *testing.T) {
 	require.NoError(t, s.views.CatchUp(background, nil))
 	assert.Empty(t, must(s.views.Parked(background, projections.Paging{})).Items)
 }
+
+func TestStoppingDuringTheLoadIsNoError(t *testing.T) {
+	s := fairWeather(t)
+	stopped, stop := context.WithCancel(background)
+	stop()
+	require.NoError(t, New(s.server.cfg).Run(stopped))
+}

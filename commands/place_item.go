@@ -31,7 +31,7 @@ func (s *Service) PlaceItem(ctx context.Context, cmd PlaceItem) (r Receipt, err 
 	case err != nil:
 		return r, err
 	case item.Review == "":
-		return r, &domain.Refusal{Code: "already_decided", Message: "someone has already dealt with this"}
+		return r, &domain.Refusal{Code: domain.RefusedAlreadyDecided, Message: "someone has already dealt with this"}
 	case strings.TrimSpace(cmd.Reason) == "":
 		return r, &domain.Refusal{Code: "no_reason", Field: "reason", Message: "every decision needs a reason"}
 	case cmd.Onboarding != "" && len(cmd.Patch) > 0:

@@ -63,7 +63,7 @@ func (s *Service) once(ctx context.Context, a arrival, place func(arrival) (Rece
 			return earlier, err
 		}
 		r, err := place(a)
-		if refusal, ok := errors.AsType[*domain.Refusal](err); !ok || refusal.Code != keyReused {
+		if refusal, ok := errors.AsType[*domain.Refusal](err); !ok || refusal.Code != domain.RefusedKeyReused {
 			return r, err
 		}
 		if earlier, err := s.claimed(ctx, a.key); err != nil || earlier.Outcome != "" {
@@ -86,7 +86,7 @@ func (s *Service) openOrHold(ctx context.Context, a arrival) (Receipt, error) {
 }
 
 func (s *Service) holdIfRefused(ctx context.Context, a arrival, r Receipt, err error) (Receipt, error) {
-	if refusal, ok := errors.AsType[*domain.Refusal](err); ok && refusal.Code != keyReused {
+	if refusal, ok := errors.AsType[*domain.Refusal](err); ok && refusal.Code != domain.RefusedKeyReused {
 		return s.hold(ctx, a, reasonNotTaken, "The onboarding could not take it: "+strings.TrimPrefix(refusal.Field+": ", ": ")+refusal.Message)
 	}
 	return r, err

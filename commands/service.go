@@ -102,7 +102,9 @@ func New(cfg Config) *Service {
 
 // Run follows the log, takes reports and checks agents' health, until the context ends.
 func (s *Service) Run(ctx context.Context) error {
-	if err := s.loop.load(ctx); err != nil {
+	if err := s.loop.load(ctx); ctx.Err() != nil {
+		return nil
+	} else if err != nil {
 		return fmt.Errorf("load the open work: %w", err)
 	}
 	g, ctx := errgroup.WithContext(ctx)

@@ -53,7 +53,7 @@ func samePerson(a, b string) bool { return strings.EqualFold(a, b) }
 func (t Task) undecided() error {
 	switch {
 	case t.Result != nil && t.Result.Facts.By != "":
-		return refuse("already_decided", "%s has already decided this: %s", t.Result.Facts.By, t.Result.Facts.Decision)
+		return refuse(RefusedAlreadyDecided, "%s has already decided this: %s", t.Result.Facts.By, t.Result.Facts.Decision)
 	case !t.WithPerson():
 		return refuse("not_open", "this review is no longer open")
 	}

@@ -58,3 +58,10 @@ const (
 
 // ParkedUndecidable is why a workflow is parked whose records can be read, but lead to no decision.
 const ParkedUndecidable = "undecidable"
+
+// Refusals that callers act on.
+const (
+	// RefusedKeyReused is for an idempotency key that was first used for something else.
+	RefusedKeyReused      = "key_reused"
+	RefusedAlreadyDecided = "already_decided"
+)

@@ -67,7 +67,7 @@ func testFeedReveals(r *rig) {
 	require.Equal(r, &domain.Sealed{Delta: []byte(`{"file":{"name":"a.pdf"}}`)}, locked.Sealed)
 	require.Contains(r, string(other.Sealed.Delta), "a word like any other")
 	require.NotEmpty(r, other.Sealed.Checksum)
-	require.NotContains(r, string(must(json.Marshal(must(v.History(r.Context(), "w1", Paging{}))(r)))(r)), password)
+	require.NotContains(r, string(must(json.Marshal(r.eventsOf(v, "w1")))(r)), password)
 }
 
 // There are more readers than connections, and they fall further behind than the log's memory reaches.

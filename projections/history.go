@@ -12,14 +12,14 @@ import (
 	"github.com/usher-onboarding/usher/internal/observe"
 )
 
-// History returns a page of a workflow's events and its tasks', in the order of the log.
-func (v *Views) History(ctx context.Context, id domain.WorkflowID, p Paging) (Page[Event], error) {
+// History returns a page of a workflow's events and its tasks', in the order of the log, with the case that they make.
+func (v *Views) History(ctx context.Context, id domain.WorkflowID, p Paging) (Page[Event], domain.Case, error) {
 	var events []Event
-	_, err := walk(ctx, v.journal, id, func(_ domain.Case, r *eventstore.Record, event domain.Event) error {
+	c, err := walk(ctx, v.journal, id, func(_ domain.Case, r *eventstore.Record, event domain.Event) error {
 		events = append(events, eventOf(r, event))
 		return nil
 	})
-	return cut(events, p, eventKey), err
+	return cut(events, p, eventKey), c, err
 }
 
 // walk folds a workflow in the order of the log, showing visit each record with the case as it stood before it.

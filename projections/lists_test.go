@@ -115,7 +115,7 @@ func testHistoryAndReplay(r *rig) {
 			want = append(want, e.ID)
 		}
 	}
-	history := must(v.History(r.Context(), "w1", Paging{}))(r).Items
+	history := r.eventsOf(v, "w1")
 	require.Equal(r, want, pluck(history, func(e Event) string { return e.ID }))
 	require.Contains(r, string(history[0].Sealed.Delta), "one ltd")
 	replayed := must(Replay(r.Context(), r.journal, "w1", ReplayOptions{}))(r)
@@ -152,7 +152,7 @@ func testAwkwardText(r *rig) {
 		require.Empty(r, r.decisions(v, domain.WorkflowID(text)))
 		_, err := v.Client(r.Context(), domain.ClientID("c-"+text))
 		require.ErrorIs(r, err, domain.ErrNotFound)
-		_, err = v.History(r.Context(), domain.WorkflowID(text), Paging{})
+		_, _, err = v.History(r.Context(), domain.WorkflowID(text), Paging{})
 		require.ErrorIs(r, err, domain.ErrNotFound)
 		_, err = v.Feed(r.Context(), FeedFilter{}, Paging{After: text})
 		require.ErrorAs(r, err, new(*domain.Refusal))

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"net/url"
 	"strings"
 	"time"
 	"unicode"
@@ -76,7 +75,7 @@ func (c MemoryConfig) models() (m models, err error) {
 	}
 	e := c.Embeddings
 	address, name, key := strings.TrimSpace(e.URL), strings.TrimSpace(e.Model), strings.TrimSpace(e.APIKey)
-	u, err := url.Parse(address)
+	u, isWeb := guard.WebURL(address)
 	isCosine := func(x float64) bool { return x >= 0 && x <= 1 }
 	switch m.topicFloor = e.TopicSimilarity; {
 	case !isCosine(e.MinSimilarity):
@@ -87,7 +86,7 @@ func (c MemoryConfig) models() (m models, err error) {
 		m.patient = embedding.NewFeatures(m.glossary)
 		m.quick, m.searchFloor = m.patient, cmp.Or(e.MinSimilarity, featureFloor)
 		return m, nil
-	case err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "":
+	case !isWeb:
 		return m, errors.New("memory.embeddings.url must be the http or https base address of an OpenAI-compatible API, such as http://127.0.0.1:11434/v1")
 	case name == "":
 		return m, errors.New("memory.embeddings.model must name a model that the server at memory.embeddings.url serves")

@@ -260,3 +260,9 @@ func pluck[T, F any](items []T, field func(T) F) (fields []F) {
 	}
 	return fields
 }
+
+func (r *rig) eventsOf(v *Views, id domain.WorkflowID) []Event {
+	page, _, err := v.History(r.Context(), id, Paging{})
+	require.NoError(r, err)
+	return page.Items
+}

@@ -10,7 +10,9 @@ const (
 	// RecordName only takes an existing client into the records, and ScreeningName screens one again.
 	RecordName    = "record"
 	ScreeningName = "screening"
-	StandardTier  = "standard"
+	// InboxName holds what has arrived and cannot be placed without a person.
+	InboxName    = "inbox"
+	StandardTier = "standard"
 )
 
 // PlaybookYAML is the built-in playbook.

@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"log/slog"
 	"net"
 	"net/http"
@@ -17,7 +16,6 @@ import (
 	"github.com/usher-onboarding/usher/agents"
 	"github.com/usher-onboarding/usher/internal/apiclient"
 	"github.com/usher-onboarding/usher/internal/config"
-	"github.com/usher-onboarding/usher/internal/sandbox"
 	"github.com/usher-onboarding/usher/internal/transport"
 )
 
@@ -90,18 +88,4 @@ func RunAgent(ctx context.Context, cfg config.Config, p AgentProcess, log *slog.
 		err = agent.Run(ctx)
 	}
 	return errors.Join(err, health.Close())
-}
-
-// followSandbox points the connectors at the server's sandbox, if it is one.
-func followSandbox(ctx context.Context, client *apiclient.Client, cfg config.Config) (config.Config, error) {
-	for {
-		switch endpoints, err := apiclient.Get[sandbox.Endpoints](ctx, client, "/sandbox/endpoints"); {
-		case err == nil:
-			return inSandbox(cfg, endpoints), nil
-		case apiclient.Status(err) == http.StatusNotFound:
-			return cfg, nil
-		case apiclient.Status(err) != http.StatusServiceUnavailable || !pause(ctx, registerRetry):
-			return cfg, fmt.Errorf("reach the server (check --server and USHER_TOKEN): %w", err)
-		}
-	}
 }

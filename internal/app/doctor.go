@@ -9,15 +9,19 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"regexp"
 	"sync"
 	"time"
 
 	"github.com/usher-onboarding/usher/agents"
+	"github.com/usher-onboarding/usher/api/mailbox"
 	"github.com/usher-onboarding/usher/eventstore/s3"
+	"github.com/usher-onboarding/usher/internal/alerts"
 	"github.com/usher-onboarding/usher/internal/cloud"
 	"github.com/usher-onboarding/usher/internal/config"
 	"github.com/usher-onboarding/usher/internal/rulebook"
 	"github.com/usher-onboarding/usher/internal/sqldb"
+	"github.com/usher-onboarding/usher/internal/webhook"
 )
 
 // checkTimeout bounds each of the doctor's checks.
@@ -160,4 +164,39 @@ func awsChecks(cfg config.Config) (checks []agents.Probe) {
 		return cloud.NewMetrics(ctx, cfg.AWS, cfg.Metrics.CloudWatch.Namespace)
 	})
 	return checks
+}
+
+var routingKeyPattern = regexp.MustCompile(`^[A-Za-z0-9]{32}$`)
+
+// monitorChecks raise no alert, and send no span.
+func monitorChecks(cfg config.Config) (checks []agents.Probe) {
+	if address := cfg.Alerts.WebhookURL; address != "" {
+		checks = append(checks, agents.Probe{Name: "alert webhook", Run: func(ctx context.Context) error {
+			return webhook.Reach(ctx, address, "alerts.webhook_url")
+		}})
+	}
+	if pager := cfg.Alerts.PagerDuty; pager.RoutingKey != "" {
+		checks = append(checks, agents.Probe{Name: "PagerDuty", Run: func(ctx context.Context) error {
+			if !routingKeyPattern.MatchString(pager.RoutingKey) {
+				return errors.New("alerts.pagerduty.routing_key is not 32 letters and digits: copy the integration key of an Events API v2 integration")
+			}
+			return webhook.Reach(ctx, cmp.Or(pager.URL, alerts.PagerDutyURL), "alerts.pagerduty.url")
+		}})
+	}
+	if t := cfg.Tracing.OrOpenTelemetry(os.Getenv); t.Endpoint != "" {
+		checks = append(checks, agents.Probe{Name: "trace collector", Run: tracingConfig(t).Check})
+	}
+	return checks
+}
+
+func mailboxChecks(cfg config.Config) []agents.Probe {
+	if cfg.Intake.Mailbox.Host == "" {
+		return nil
+	}
+	return []agents.Probe{{Name: "mailbox", Run: func(ctx context.Context) error {
+		if err := mailbox.New(cfg.Intake.Mailbox).Check(ctx); err != nil {
+			return fmt.Errorf("intake.mailbox: %w", err)
+		}
+		return nil
+	}}}
 }

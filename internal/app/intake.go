@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/usher-onboarding/usher/agents"
 	"github.com/usher-onboarding/usher/api"
 	"github.com/usher-onboarding/usher/api/mailbox"
 	"github.com/usher-onboarding/usher/api/webhook"
@@ -35,30 +34,6 @@ func portal(cfg config.Config) api.Portal {
 // pollMailbox is the duty of reading the mailbox, if there is one.
 func (e *Engine) pollMailbox(ctx context.Context) {
 	if cfg := e.cfg.Intake.Mailbox; cfg.Host != "" {
-		mailbox.New(cfg).Run(ctx, mailbox.Outlet{Intake: e.Commands, Senders: api.Senders(e.Views), Checkpoints: mailCheckpoints{&e.Stores}, Log: e.log})
+		mailbox.New(cfg).Run(ctx, mailbox.Outlet{Intake: e.Commands, Senders: api.Senders(e.Views), Checkpoints: progress{&e.Stores}, Log: e.log})
 	}
-}
-
-// mailCheckpoints keeps them among the settings, since the table of checkpoints holds positions in the log.
-type mailCheckpoints struct{ *Stores }
-
-func (c mailCheckpoints) Load(ctx context.Context, name string) (string, error) {
-	return c.settled(ctx, name)
-}
-
-func (c mailCheckpoints) Save(ctx context.Context, name, value string) error {
-	_, err := c.Operations.Writer.ExecContext(ctx, "INSERT INTO settings VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET value = excluded.value", name, value)
-	return err
-}
-
-func mailboxChecks(cfg config.Config) []agents.Probe {
-	if cfg.Intake.Mailbox.Host == "" {
-		return nil
-	}
-	return []agents.Probe{{Name: "mailbox", Run: func(ctx context.Context) error {
-		if err := mailbox.New(cfg.Intake.Mailbox).Check(ctx); err != nil {
-			return fmt.Errorf("intake.mailbox: %w", err)
-		}
-		return nil
-	}}}
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/usher-onboarding/usher/commands"
 	"github.com/usher-onboarding/usher/domain/message"
 	"github.com/usher-onboarding/usher/internal/config"
+	"github.com/usher-onboarding/usher/internal/sleep"
 	"github.com/usher-onboarding/usher/internal/transport"
 	"github.com/usher-onboarding/usher/internal/transport/sqs"
 )
@@ -81,17 +82,7 @@ func (m messages) openReports(ctx context.Context, regions []string) (down []str
 
 // awaitRegions makes the queues of regions that were down at the start, as they come back.
 func (m messages) awaitRegions(ctx context.Context, down []string) {
-	for len(down) > 0 && pause(ctx, regionRetry) {
+	for len(down) > 0 && sleep.For(ctx, regionRetry) {
 		down, _ = m.openReports(ctx, down) // the subscriptions log the outage
-	}
-}
-
-// pause reports whether the time passed before the context ended.
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
 	}
 }

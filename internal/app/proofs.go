@@ -47,11 +47,9 @@ func (s *Storage) Exporter(ctx context.Context) (evidence.Exporter, error) {
 	return evidence.Exporter{Journal: s.Journal, Views: s.Views, Notary: s.Notary(), Sandbox: Mode(mode) == Sandbox, Alone: true}, err
 }
 
-func (s *Server) openEvidence(ctx context.Context, cfg config.Config) (evidence.Exporter, error) {
+func (s *Server) openEvidence(ctx context.Context) (evidence.Exporter, error) {
 	exporter, err := s.engine.Exporter(ctx)
 	exporter.Alone = false
-
-	s.closers = append(s.closers, s.engine.AddSigner(cfg.Audit))
 	return exporter, err
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/usher-onboarding/usher/api"
 	"github.com/usher-onboarding/usher/internal/config"
+	"github.com/usher-onboarding/usher/internal/sleep"
 )
 
 const (
@@ -74,7 +75,7 @@ func (e *Engine) relay(next http.Handler) http.Handler {
 func (e *Engine) awaitLeader(ctx context.Context, patience time.Duration) (address string, mine, found bool) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	for ok := true; ok; ok = pause(ctx, leaderPoll) {
+	for ok := true; ok; ok = sleep.For(ctx, leaderPoll) {
 		address, mine = e.election.Leader()
 		// A lease under this replica's own address is that of the process before this one.
 		if mine && e.staffed.Load() || !mine && address != "" && address != e.cfg.Advertise {
@@ -91,7 +92,7 @@ func (e *Engine) whileLeader(ctx context.Context, address string, mine bool) (co
 	go func() {
 		defer close(done)
 		defer cancel()
-		for pause(ctx, 5*leaderPoll) {
+		for sleep.For(ctx, 5*leaderPoll) {
 			if now, nowMine := e.election.Leader(); now != address || nowMine != mine {
 				return
 			}

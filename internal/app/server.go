@@ -85,7 +85,8 @@ func (s *Server) open(ctx context.Context, cfg config.Config) error {
 		return err
 	}
 	s.engine.Duties = append(s.engine.Duties, s.engine.rescreen, s.engine.pollMailbox, eraser{s.engine, staff}.run, s.engine.expire)
-	exporter, err := s.openEvidence(ctx, cfg)
+	s.closers = append(s.closers, s.engine.AddSigner(cfg.Audit))
+	exporter, err := s.openEvidence(ctx)
 	if err != nil {
 		return err
 	}

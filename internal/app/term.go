@@ -11,6 +11,7 @@ import (
 
 	"github.com/usher-onboarding/usher/agents"
 	"github.com/usher-onboarding/usher/domain"
+	"github.com/usher-onboarding/usher/internal/sleep"
 )
 
 // registerRetry is the pause before an agent inside the server is registered again.
@@ -96,7 +97,7 @@ func (e *Engine) newAgents(roles []agents.Role) map[domain.AgentID]*agents.Agent
 func (e *Engine) employ(ctx context.Context, held func() bool, id domain.AgentID, agent *agents.Agent, cleared, registered func()) error {
 	defer cleared()
 	defer registered()
-	for warned := false; ctx.Err() == nil && held(); pause(ctx, registerRetry) {
+	for warned := false; ctx.Err() == nil && held(); sleep.For(ctx, registerRetry) {
 		var err error
 		if e.cfg.Database != "" {
 			err = e.giveUp(ctx, id)

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/usher-onboarding/usher/domain"
+	"github.com/usher-onboarding/usher/domain/onboarding"
 	"github.com/usher-onboarding/usher/eventstore"
 	"github.com/usher-onboarding/usher/internal/proof"
 	"github.com/usher-onboarding/usher/projections"
@@ -79,7 +80,7 @@ func (x Exporter) exportable(ctx context.Context, id domain.WorkflowID) error {
 		return domain.ErrNotFound
 	}
 	first, err := records[0].Event()
-	if started, _ := first.(domain.WorkflowStarted); started.Playbook == "inbox" {
+	if started, _ := first.(domain.WorkflowStarted); started.Playbook == onboarding.InboxName {
 		return domain.ErrNotFound
 	}
 	return err

@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/usher-onboarding/usher/domain"
 	"github.com/usher-onboarding/usher/domain/mask"
 	"github.com/usher-onboarding/usher/internal/sleep"
 )
@@ -152,7 +153,7 @@ func (r reply) receipt() (Receipt, error) {
 		}
 		return Receipt{Outcome: cmp.Or(r.Outcome, Accepted), ID: cmp.Or(r.ID, r.OnboardingID)}, nil
 	case http.StatusBadRequest, http.StatusConflict, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity, http.StatusInternalServerError:
-		if r.Code == "key_reused" {
+		if r.Code == domain.RefusedKeyReused {
 			return Receipt{Outcome: Differs}, nil
 		}
 		return Receipt{Outcome: Refused, Why: r.Detail}, nil

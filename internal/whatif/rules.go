@@ -37,7 +37,7 @@ func (t *Trial) alternative(ctx context.Context, started domain.WorkflowStarted)
 	switch {
 	case a.advisory:
 		other = t.book.Attachment
-	case slices.Contains([]string{document.Name, onboarding.ScreeningName, "inbox"}, started.Playbook):
+	case slices.Contains([]string{document.Name, onboarding.ScreeningName, onboarding.InboxName}, started.Playbook):
 		other = t.book.Document
 	}
 	var settings, others map[string]jsontext.Value

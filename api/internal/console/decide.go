@@ -162,7 +162,7 @@ func (v *visit) forEachTicked(act func(domain.TaskID) error) (done int, err erro
 // decideReview returns the notice that says what the decision has done.
 func (v *visit) decideReview(cmd commands.DecideReview) (string, error) {
 	c, err := v.Commands.DecideReview(v.ctx, cmd)
-	if refusal, ok := errors.AsType[*domain.Refusal](err); ok && refusal.Code == "already_decided" {
+	if refusal, ok := errors.AsType[*domain.Refusal](err); ok && refusal.Code == domain.RefusedAlreadyDecided {
 		if first, _ := v.Commands.Case(v.ctx, cmd.Review.Workflow()); len(first.Tasks) > 0 {
 			if _, task := first.Task(cmd.Review); task != nil && task.Result != nil {
 				facts := task.Result.Facts

@@ -62,7 +62,7 @@ type fieldRow struct {
 func (v *visit) sheetOf(c domain.Case) (*sheet, error) {
 	d, err := v.Views.Document(v.ctx, c)
 	if err == nil {
-		err = v.noteReading(c)
+		err = v.Commands.NoteContentsRead(v.ctx, c, v.Caller.Name)
 	}
 	if err != nil {
 		return nil, err
@@ -91,14 +91,6 @@ func (v *visit) sheetOf(c domain.Case) (*sheet, error) {
 		}
 	}
 	return s, nil
-}
-
-// noteReading audits the showing of what was read from a document.
-func (v *visit) noteReading(c domain.Case) error {
-	if c.Workflow.Start.Playbook != document.Name {
-		return nil
-	}
-	return v.Commands.NoteContentsRead(v.ctx, c.Workflow.ID, v.Caller.Name)
 }
 
 // fieldValues are corrections to a document. An empty value removes its field.

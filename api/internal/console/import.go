@@ -137,7 +137,7 @@ func (v *visit) importRow(ctx context.Context, row *importedRow) (err error) {
 	switch {
 	case !refused:
 		return err
-	case refusal.Code == "key_reused":
+	case refusal.Code == domain.RefusedKeyReused:
 		row.badge, row.Remarks = badge{"Imported before", warn}, []string{"It had other details then, and nothing was changed."}
 	default:
 		row.badge, row.Remarks = badge{"Cannot be imported", bad}, []string{refusalWords(refusal)}

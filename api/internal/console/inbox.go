@@ -8,11 +8,8 @@ import (
 	"github.com/usher-onboarding/usher/projections"
 )
 
-const (
-	inboxPlaybook = "inbox"
-	// maxMatches is how many onboardings a search for an item's place offers.
-	maxMatches = 8
-)
+// maxMatches is how many onboardings a search for an item's place offers.
+const maxMatches = 8
 
 type inboxPage struct {
 	commands.Inboxed

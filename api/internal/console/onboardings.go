@@ -94,7 +94,7 @@ func (v *visit) onboarding() error {
 	switch c.Workflow.Start.Playbook {
 	case document.Name:
 		return v.redirect(pathOf("documents", c.Workflow.ID))
-	case inboxPlaybook:
+	case onboarding.InboxName:
 		return v.redirect(pathOf("inbox", c.Workflow.ID))
 	}
 	p := onboardingPage{heading: headingOf(c, ""), Dossier: dossierOf(c), Graph: graphOf(c), Reviews: projections.ReviewsOf(c, projections.Paging{}).Items}

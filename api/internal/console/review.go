@@ -91,7 +91,7 @@ func (v *visit) review() error {
 	request, task := c.Task(id)
 	if task == nil || task.Referral == nil {
 		return domain.ErrNotFound
-	} else if c.Workflow.Start.Playbook == inboxPlaybook {
+	} else if c.Workflow.Start.Playbook == onboarding.InboxName {
 		return v.redirect(pathOf("inbox", c.Workflow.ID))
 	}
 	open, err := v.Views.CaseReviews(v.ctx, c, projections.Paging{})

@@ -165,7 +165,7 @@ func (v *visit) history(id domain.WorkflowID) ([]projections.Moment, error) {
 	if err != nil {
 		return nil, err
 	}
-	return moments, v.noteReading(moments[len(moments)-1].Case)
+	return moments, v.Commands.NoteContentsRead(v.ctx, moments[len(moments)-1].Case, v.Caller.Name)
 }
 
 // Replaces reports whether the event changed or removed a value, and did not only add some.

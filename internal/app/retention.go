@@ -7,43 +7,14 @@ import (
 
 	"github.com/usher-onboarding/usher/domain"
 	"github.com/usher-onboarding/usher/internal/config"
+	"github.com/usher-onboarding/usher/internal/sleep"
 )
 
+// Retention is looked at ten times in its shortest period, within these bounds.
 const (
-	erasurePoll  = 200 * time.Millisecond
-	erasureRetry = 5 * time.Second
-	// Retention is looked at ten times in its shortest period, within these bounds.
 	minRetentionPoll = time.Second
 	maxRetentionPoll = time.Hour
 )
-
-// eraser is the leader's duty of carrying out erasures. It keeps nothing, so whoever leads next takes up its work.
-type eraser struct {
-	*Engine
-	staff *builtIns
-}
-
-func (e eraser) run(ctx context.Context) {
-	for wait := time.Duration(0); pause(ctx, wait); {
-		due, err := e.Views.DueErasures(ctx)
-		if err == nil {
-			err = e.Commands.FinishErasures(ctx, due, e.scrub)
-		}
-		if wait = erasurePoll; err != nil && ctx.Err() == nil {
-			e.log.Error("an erasure is held up, and will be tried again", "error", err)
-			wait = erasureRetry
-		}
-	}
-}
-
-func (e eraser) scrub(ctx context.Context, families []domain.WorkflowID) error {
-	if box := e.staff.sandbox.Load(); box != nil {
-		if err := box.Forget(families); err != nil {
-			return err
-		}
-	}
-	return errors.Join(e.Operations.Scrub(ctx), e.Views.Scrub(ctx))
-}
 
 // periods returns the retention periods that are set, by status. What belongs to no client has the empty one.
 func periods(r config.Retention) map[domain.Status]time.Duration {
@@ -62,7 +33,7 @@ func (e *Engine) expire(ctx context.Context) {
 	for _, period := range set {
 		poll = max(min(poll, period/10), minRetentionPoll)
 	}
-	for ok := len(set) > 0; ok; ok = pause(ctx, poll) {
+	for ok := len(set) > 0; ok; ok = sleep.For(ctx, poll) {
 		for status, period := range set {
 			if err := e.expireSince(ctx, status, time.Now().Add(-period)); err != nil && ctx.Err() == nil {
 				e.log.Error("a retention period could not be applied to all, and will be again", "error", err)

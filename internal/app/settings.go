@@ -38,6 +38,16 @@ func (s *Stores) settle(ctx context.Context, name, value string) (string, error)
 	return s.settled(ctx, name)
 }
 
+// progress keeps how far a duty has come among the settings, since the table of checkpoints holds positions in the log.
+type progress struct{ *Stores }
+
+func (p progress) Load(ctx context.Context, name string) (string, error) { return p.settled(ctx, name) }
+
+func (p progress) Save(ctx context.Context, name, value string) error {
+	_, err := p.Operations.Writer.ExecContext(ctx, "INSERT INTO settings VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET value = excluded.value", name, value)
+	return err
+}
+
 // Mode is what a storage is for, which never changes.
 type Mode string
 
