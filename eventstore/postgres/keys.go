@@ -18,7 +18,7 @@ func OpenKeys(ctx context.Context, url string, opts ...Option) (*Keys, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Keys{sqlstore.NewKeys(db, optionsOf(opts).master, commitKeys)}, nil
+	return &Keys{sqlstore.NewKeys(db, sqlstore.OptionsOf(opts).Master, commitKeys)}, nil
 }
 
 // insertKeys goes in the order of the ids, so that two processes cannot deadlock.

@@ -30,28 +30,18 @@ type Log struct {
 }
 
 // Option changes how a database is opened.
-type Option func(*options)
-
-type options struct {
-	readOnly bool
-	master   eventstore.MasterKeys
-}
-
-func optionsOf(opts []Option) (o options) {
-	for _, apply := range opts {
-		apply(&o)
-	}
-	return o
-}
+type Option func(*sqlstore.Options)
 
 // WrappedBy gives a key store its master keys.
-func WrappedBy(master eventstore.MasterKeys) Option { return func(o *options) { o.master = master } }
+func WrappedBy(master eventstore.MasterKeys) Option {
+	return func(o *sqlstore.Options) { o.Master = master }
+}
 
 // ReadOnly opens tables that exist, and makes every write fail.
-func ReadOnly() Option { return func(o *options) { o.readOnly = true } }
+func ReadOnly() Option { return func(o *sqlstore.Options) { o.ReadOnly = true } }
 
 func open(ctx context.Context, url string, kind sqldb.Kind, opts []Option) (*sqldb.DB, error) {
-	if optionsOf(opts).readOnly {
+	if sqlstore.OptionsOf(opts).ReadOnly {
 		return sqldb.ReadPostgres(ctx, url, kind)
 	}
 	return sqldb.OpenPostgres(ctx, url, kind)

@@ -17,7 +17,7 @@ func OpenKeys(ctx context.Context, path string, opts ...Option) (*Keys, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Keys{sqlstore.NewKeys(db, optionsOf(opts).master, commitKeys)}, nil
+	return &Keys{sqlstore.NewKeys(db, sqlstore.OptionsOf(opts).Master, commitKeys)}, nil
 }
 
 // The update changes nothing, and is there so that a key that exists is returned.

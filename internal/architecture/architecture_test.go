@@ -2,6 +2,7 @@ package architecture
 
 import (
 	"os"
+	"strings"
 	"testing"
 	"testing/fstest"
 
@@ -60,4 +61,14 @@ func TestEachBreachIsCaught(t *testing.T) {
 		"projections -> commands is not allowed",
 		"util is not one of the top-level folders",
 	}, violations)
+}
+
+func TestTheArchitecturePageNamesEveryInternalPart(t *testing.T) {
+	page, err := os.ReadFile("../../docs/architecture.md")
+	require.NoError(t, err)
+	parts, err := os.ReadDir("..")
+	require.NoError(t, err)
+	for _, part := range parts {
+		require.True(t, strings.Contains(string(page), "`"+part.Name()+"`"), "add internal/%s to docs/architecture.md", part.Name())
+	}
 }

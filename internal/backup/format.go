@@ -9,7 +9,6 @@ import (
 	"archive/tar"
 	"bufio"
 	"compress/gzip"
-	"context"
 	"encoding/json"
 	"errors"
 	"io"
@@ -84,17 +83,4 @@ func readHeader(file io.Reader) (*archive, error) {
 		return nil, damaged(err)
 	}
 	return a, nil
-}
-
-// interruptible ends a long copy when its context does.
-type interruptible struct {
-	ctx context.Context
-	io.Reader
-}
-
-func (r interruptible) Read(p []byte) (int, error) {
-	if err := r.ctx.Err(); err != nil {
-		return 0, err
-	}
-	return r.Reader.Read(p)
 }

@@ -17,6 +17,7 @@ import (
 	"strings"
 
 	"github.com/usher-onboarding/usher/internal/durable"
+	"github.com/usher-onboarding/usher/internal/interruptible"
 )
 
 // Restore makes a data folder from an archive. The folder must be empty or absent, and is left so after a failure.
@@ -36,7 +37,7 @@ func restore(ctx context.Context, archivePath, dataDir string) (err error) {
 		return err
 	}
 	defer file.Close()
-	a, err := readHeader(interruptible{ctx, file})
+	a, err := readHeader(interruptible.Reader(ctx, file))
 	switch {
 	case err != nil:
 		return err

@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/usher-onboarding/usher/internal/durable"
+	"github.com/usher-onboarding/usher/internal/interruptible"
 	"github.com/usher-onboarding/usher/internal/sqldb"
 )
 
@@ -170,7 +171,7 @@ func (p *packer) addFile(ctx context.Context, dir fs.FS, name string) error {
 		return err
 	}
 	sum := sha256.New()
-	if _, err := io.CopyN(io.MultiWriter(p.entries, sum), interruptible{ctx, file}, info.Size()); err != nil {
+	if _, err := io.CopyN(io.MultiWriter(p.entries, sum), interruptible.Reader(ctx, file), info.Size()); err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
 	p.SHA256[name] = hex.EncodeToString(sum.Sum(nil))

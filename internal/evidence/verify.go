@@ -17,6 +17,7 @@ import (
 	jsonv2 "github.com/go-json-experiment/json"
 
 	"github.com/usher-onboarding/usher/domain"
+	"github.com/usher-onboarding/usher/internal/interruptible"
 	"github.com/usher-onboarding/usher/internal/proof"
 )
 
@@ -130,7 +131,7 @@ func (v *verifier) copy(ctx context.Context, w io.Writer, path string, limit int
 	}
 	r, err := m.open()
 	if err == nil {
-		n, err = io.Copy(w, io.LimitReader(interruptible{ctx, r}, limit+1))
+		n, err = io.Copy(w, io.LimitReader(interruptible.Reader(ctx, r), limit+1))
 		err = errors.Join(err, r.Close())
 	}
 	if err != nil {
@@ -139,18 +140,6 @@ func (v *verifier) copy(ctx context.Context, w io.Writer, path string, limit int
 		v.fail("changed_file", "%s is longer than the %d bytes that it may have", path, limit)
 	}
 	return n, err == nil && n <= limit
-}
-
-type interruptible struct {
-	ctx context.Context
-	io.Reader
-}
-
-func (r interruptible) Read(p []byte) (int, error) {
-	if err := r.ctx.Err(); err != nil {
-		return 0, err
-	}
-	return r.Reader.Read(p)
 }
 
 func (v *verifier) readManifest() error {

@@ -9,6 +9,8 @@ import (
 
 	markup "golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
+
+	"github.com/usher-onboarding/usher/internal/interruptible"
 )
 
 const (
@@ -22,11 +24,11 @@ const (
 )
 
 func parse(ctx context.Context, page []byte) (*markup.Node, error) {
-	lean, err := pare(interruptible{ctx, bytes.NewReader(page)}, maxTags, maxTextBytes)
+	lean, err := pare(interruptible.Reader(ctx, bytes.NewReader(page)), maxTags, maxTextBytes)
 	if err != nil {
 		return nil, err
 	}
-	root, err := markup.Parse(interruptible{ctx, lean})
+	root, err := markup.Parse(interruptible.Reader(ctx, lean))
 	switch {
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
@@ -34,19 +36,6 @@ func parse(ctx context.Context, page []byte) (*markup.Node, error) {
 		return nil, tooLarge("levels of nested elements", maxDepth)
 	}
 	return root, nil
-}
-
-// interruptible gives out small pieces until its context ends.
-type interruptible struct {
-	ctx context.Context
-	io.Reader
-}
-
-func (r interruptible) Read(p []byte) (int, error) {
-	if err := r.ctx.Err(); err != nil {
-		return 0, err
-	}
-	return r.Reader.Read(p[:min(len(p), 16<<10)])
 }
 
 var (

@@ -17,6 +17,20 @@ import (
 // maxStreamBytes keeps a stream's name within what PostgreSQL can index.
 const maxStreamBytes = 2000
 
+// Options say how a database is opened.
+type Options struct {
+	ReadOnly bool
+	Master   eventstore.MasterKeys
+}
+
+// OptionsOf applies a back end's options.
+func OptionsOf[Option ~func(*Options)](opts []Option) (o Options) {
+	for _, apply := range opts {
+		apply(&o)
+	}
+	return o
+}
+
 // List is one caller's share of a commit.
 type List struct {
 	Appends []eventstore.Append
