@@ -37,9 +37,9 @@ func (s *sim) runUntil(eventType string) {
 	panic(violation("no " + eventType + " came"))
 }
 
-// startElsewhere has starts appended as another replica would, for the loop to hear of.
+// startElsewhere has starts appended by their callers, for the loop to hear of.
 func (s *sim) startElsewhere() {
-	s.server.handOver = func(context.Context, *offer) bool { return false }
+	s.server.cfg.SerialAppends = true
 }
 
 func (s *sim) status(c *simClient) domain.Status {

@@ -34,7 +34,10 @@ type Config struct {
 	// Receivers is the number of subscriptions to each region's reports (128). Each has one report in flight until its
 	// append, so this is also the most reports that share a commit.
 	Receivers int
-	OpenWork  OpenWork
+	// SerialAppends says that each append is a round trip of its own. A start then does not wait for a turn of the
+	// control loop, with which it could share no commit.
+	SerialAppends bool
+	OpenWork      OpenWork
 	// Roster, if set, reads a registry that is kept apart from the log, for dispatch to take its agents from.
 	Roster func(context.Context) (dispatch.Roster, error)
 	Rules  domain.Rulebook

@@ -100,7 +100,7 @@ func (s *Service) start(ctx context.Context, cmd StartWorkflow) (domain.Workflow
 	if err != nil {
 		return "", err
 	}
-	if claimed || len(c.State) > maxOfferedBytes {
+	if claimed || s.cfg.SerialAppends || len(c.State) > maxOfferedBytes {
 		return claim.Workflow, s.journal.Append(ctx, c.appends...)
 	}
 	return claim.Workflow, s.commitNew(ctx, c)

@@ -87,7 +87,7 @@ func NewEngine(ctx context.Context, storage *Storage, cfg config.Config, rules d
 		Journal: storage.Journal, OpenWork: storage.Views, Memory: storage.Views, Rules: rules, BudgetMicros: message.Micros(cfg.Documents.BudgetUSD),
 		Publisher: e.messages, Subscriber: e.messages, Queues: e.messages,
 		DeadLetters: e.messages.deadLetters, Regions: e.messages.regions, Receivers: e.messages.receivers, Roster: e.outlets.roster(),
-		Probe: e.probe, HealthInterval: cfg.Agents.HealthInterval, MaxBacklog: cfg.MaxBacklog, Log: log,
+		SerialAppends: cfg.EventStore != "", Probe: e.probe, HealthInterval: cfg.Agents.HealthInterval, MaxBacklog: cfg.MaxBacklog, Log: log,
 	})
 	e.Duties = append(e.Duties, func(term context.Context) { storage.Views.Embed(term, log) })
 	return e, nil
