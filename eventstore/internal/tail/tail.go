@@ -15,6 +15,8 @@ const (
 	// keepRecords and keepBytes bound what is remembered. A follower further behind reads the database.
 	keepRecords = 4096
 	keepBytes   = 16 << 20
+	// spareRecords is how many are added between copies. Until the next copy, as many forgotten ones stay in memory.
+	spareRecords = keepRecords / 2
 	// pollInterval is how soon a follower sees another process's commit without a hint.
 	pollInterval = 250 * time.Millisecond
 	pageSize     = 1000
@@ -62,7 +64,7 @@ func (t *Tail) Add(first int64, records []eventstore.Record) {
 		t.first, t.records, t.bytes = first, nil, 0
 	}
 	if len(records) > cap(t.records)-len(t.records) { // followers may still be reading the old array
-		t.records = append(make([]eventstore.Record, 0, 2*keepRecords+len(records)), t.records...)
+		t.records = append(make([]eventstore.Record, 0, keepRecords+spareRecords+len(records)), t.records...)
 	}
 	t.records = append(t.records, records...)
 	for i := range records {
