@@ -174,15 +174,16 @@ func (l *loop) reload(ctx context.Context) error {
 	}
 	return l.stale.drain(all, func(id domain.WorkflowID) error {
 		c, err := l.Case(ctx, id)
-		if corrupt, ok := errors.AsType[*eventstore.CorruptError](err); ok {
+		switch corrupt, unreadable := errors.AsType[*eventstore.CorruptError](err); {
+		case unreadable:
 			return l.park(ctx, id, corrupt)
-		} else if errors.Is(err, domain.ErrNotFound) && l.unheard[id] { // its start was in a turn that failed
+		case errors.Is(err, domain.ErrNotFound) && l.unheard[id]: // its start was in a turn that failed
 			delete(l.unheard, id)
 			l.board.Forget(id)
 			return nil
-		} else if errors.Is(err, domain.ErrNotFound) {
+		case errors.Is(err, domain.ErrNotFound):
 			return l.park(ctx, id, &eventstore.CorruptError{Stream: id.Stream(), Version: 1, Code: "missing_record", Detail: "it is missing"})
-		} else if err != nil {
+		case err != nil:
 			return err
 		}
 		delete(l.parked, id)

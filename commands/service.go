@@ -106,7 +106,7 @@ func New(cfg Config) *Service {
 // Run follows the log, takes reports and checks agents' health, until the context ends.
 func (s *Service) Run(ctx context.Context) error {
 	if err := s.loop.load(ctx); ctx.Err() != nil {
-		return nil
+		return nil //nolint:nilerr // being stopped is no failure
 	} else if err != nil {
 		return fmt.Errorf("load the open work: %w", err)
 	}
