@@ -43,6 +43,8 @@ type loop struct {
 	awaited map[domain.WorkflowID]domain.WorkflowID
 	// unheard holds the workflows that the loop has started, or tried to, until it hears their first records.
 	unheard map[domain.WorkflowID]bool
+	// contestedUntil is when the loop takes starts again, after one has lost the race for its key.
+	contestedUntil time.Time
 	// served is the term for which the loop has taken over.
 	served *term
 	// spawn runs a job that may wait on the network. The job tells the loop its outcome with post.

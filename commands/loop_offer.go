@@ -2,12 +2,20 @@ package commands
 
 import (
 	"context"
+	"errors"
+	"time"
 
 	"github.com/usher-onboarding/usher/domain"
+	"github.com/usher-onboarding/usher/eventstore"
 )
 
-// maxOfferedBytes keeps a turn's commit small, however many starts it has. A larger start is appended by its caller.
-const maxOfferedBytes = 16 << 10
+const (
+	// maxOfferedBytes keeps a turn's commit small, however many starts it has. A larger start is appended by its caller.
+	maxOfferedBytes = 16 << 10
+	// contestPause is how long starts are left to their callers after one has lost the race for its key. Such a start
+	// fails its whole turn, so callers who send everything twice could otherwise keep any task from being assigned.
+	contestPause = time.Second
+)
 
 // offer is a report or a workflow's start on its way through the loop, so that it shares a commit with what follows
 // from it.
@@ -43,11 +51,23 @@ func (l *loop) handOver(ctx context.Context, o *offer) bool {
 
 // takeStart adds a workflow whose id is new, and which the turn then attends to like any other.
 func (b *batch) takeStart(o *offer) {
+	if b.at.Before(b.contestedUntil) {
+		return
+	}
 	id := o.start.Workflow.ID
 	b.changes[id], b.touched = b.begin(o.start.Case, b.at), append(b.touched, id)
 	b.appends, b.taken = append(b.appends, o.start.appends...), append(b.taken, o)
 	b.unheard[id] = true
 	b.dirty.add(id)
+}
+
+// noteContest pauses the taking of starts if one of them is why a turn has failed.
+func (l *loop) noteContest(err error) {
+	if conflict, ok := errors.AsType[*eventstore.ConflictError](err); ok {
+		if kind, _ := conflict.Stream.Split(); kind == domain.KindKey {
+			l.contestedUntil = l.now().Add(contestPause)
+		}
+	}
 }
 
 // takeReport accepts a plain report. Any other is left to its caller, who reads the log afresh.

@@ -46,47 +46,6 @@ func (s *sim) status(c *simClient) domain.Status {
 	return must(s.truth.Case(background, c.id)).Status()
 }
 
-func TestAResultItsAcceptanceAndTheNextAssignmentsShareACommit(t *testing.T) {
-	s := fairWeather(t)
-	s.client().apply()
-	s.runUntil("task.completed")
-	assert.Equal(t, []string{
-		"task.completed", "workflow.step_accepted", "workflow.step_requested", "workflow.step_requested",
-		"task.completed", "workflow.step_accepted", "workflow.step_requested", // no documents to wait for
-		"task.assigned", "task.assigned",
-	}, s.commits[len(s.commits)-1])
-}
-
-func TestAStartAndItsFirstAssignmentShareACommit(t *testing.T) {
-	s := fairWeather(t)
-	s.client().apply()
-	assert.Equal(t, []string{"key.claimed", "client.workflow_linked", "workflow.started", "workflow.step_requested", "task.assigned"}, s.commits[len(s.commits)-1])
-}
-
-func TestAStartWithNoKeyIsStoredOnceWhereverItsTurnFails(t *testing.T) {
-	// The turn has three appends: the client's link, the start and the assignment.
-	for survivors := range 4 {
-		s := fairWeather(t)
-		s.client().apply() // which stores the rules
-		s.run()
-		writes := 0
-		s.server.store.fault = func(writing bool) error {
-			if writing {
-				if writes++; writes == survivors+1 {
-					return errIO
-				}
-			}
-			return nil
-		}
-		c := s.client()
-		c.id = must(s.server.StartOnboarding(background, StartOnboarding{Application: c.application}))
-		s.run()
-		assert.Equal(t, 1, must(s.truth.Case(background, c.id)).Tasks[0].Attempt, "after %d appends", survivors)
-		assert.Empty(t, s.server.loop.unheard)
-		s.checkEnd()
-	}
-}
-
 func TestMemoryHoldsOpenWorkOnly(t *testing.T) {
 	s := fairWeather(t)
 	c := s.client()

@@ -59,6 +59,7 @@ func (l *loop) turn(ctx context.Context, offers []*offer) error {
 		for _, id := range b.touched {
 			l.stale.add(id)
 		}
+		l.noteContest(err)
 		return err
 	}
 	for _, id := range b.touched {
