@@ -26,22 +26,29 @@ func (n Notary) follow(ctx context.Context, s Signed) *followed {
 	f := &followed{from: s.Checkpoint, tree: s.tree}
 	f.tree.peaks = slices.Clone(f.tree.peaks)
 	var (
-		last  eventstore.Record
+		last eventstore.Record
+		// heard stays zero after the first records, since memory may have held them from before a failover.
 		heard time.Time
 	)
 	_ = n.Log.Follow(ctx, f.tree.last, func(records []eventstore.Record) error {
-		if !heard.IsZero() && time.Since(heard) > lull {
-			if stored, _ := n.Log.ReadStream(ctx, last.Stream, last.Version-1); len(stored) == 0 || stored[0].Hash != last.Hash {
+		if last.Position != "" {
+			if time.Since(heard) > lull && !n.stillHolds(ctx, &last) {
 				return errStale
 			}
+			heard = time.Now()
 		}
-		last, heard = records[len(records)-1], time.Now()
+		last = records[len(records)-1]
 		if f.unsaved = append(f.unsaved, f.tree.addAll(records)...); len(f.unsaved) < pageSize {
 			return nil
 		}
 		return f.save(ctx, n)
 	})
 	return f
+}
+
+func (n Notary) stillHolds(ctx context.Context, r *eventstore.Record) bool {
+	stored, _ := n.Log.ReadStream(ctx, r.Stream, r.Version-1)
+	return len(stored) > 0 && stored[0].Hash == r.Hash
 }
 
 func (f *followed) save(ctx context.Context, n Notary) error {

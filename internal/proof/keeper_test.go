@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"log/slog"
+	"slices"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -11,6 +12,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/usher-onboarding/usher/eventstore"
 )
 
 func TestTheKeeperSignsAsTheLogGrowsAndAtTheEnd(t *testing.T) {
@@ -53,7 +56,6 @@ func (r *rig) rewrite(from, size int) {
 	for i := from; i < size; i++ {
 		r.log.records[i].Actor = "another"
 	}
-
 	r.log.rechain()
 }
 
@@ -83,7 +85,6 @@ func TestFollowingSparesReadsAndSignsNoOtherLog(t *testing.T) {
 				time.Sleep(time.Second)
 				synctest.Wait() // the follower sees none of it half done
 				c.happens(r)
-
 				time.Sleep(time.Second)
 				stop()
 				synctest.Wait()
@@ -99,4 +100,34 @@ func TestFollowingSparesReadsAndSignsNoOtherLog(t *testing.T) {
 			})
 		})
 	}
+}
+
+// remembering is a log whose followers first hear of some records from memory.
+type remembering struct {
+	*editable
+	memory []eventstore.Record
+}
+
+func (l remembering) Follow(ctx context.Context, _ eventstore.Position, handle func([]eventstore.Record) error) error {
+	if err := handle(l.memory); err != nil {
+		return err
+	}
+	return l.editable.Follow(ctx, l.memory[len(l.memory)-1].Position, handle)
+}
+
+// A signing that has waited out a failover is followed at once by the records that were lost, and then by others.
+func TestRecordsThatOnlyMemoryHoldsAreNotSigned(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t)
+		signed := r.signAt(600)
+		r.fill(601)
+		r.Log = remembering{r.log, slices.Clone(r.log.records[600:])}
+		r.fill(2000)
+		r.log.records[600].Hash[0]++ // no later record is chained to the lost one
+		interval, cancel := context.WithTimeout(t.Context(), time.Second)
+		defer cancel()
+		signed, err := r.sign(t.Context(), false, r.follow(interval, signed))
+		require.NoError(t, err)
+		assert.Equal(t, r.libraryRoot(), signed.Root)
+	})
 }
