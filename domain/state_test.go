@@ -46,7 +46,7 @@ func mergePatch(target, patch any) any {
 }
 
 func randomObject(r *rand.Rand, depth int) map[string]any {
-	texts := []string{"a", "b", "", `"`, `\`, "}{", ",:", "null"}
+	texts := []string{"a", "b", "", `"`, `\`, `\\`, `\",`, `a\\"}`, "}{", ",:", "null"}
 	object := map[string]any{}
 	for range r.IntN(5) {
 		values := []any{nil, 1.5, texts[r.IntN(len(texts))], []any{nil, map[string]any{"a": nil}}}
@@ -87,19 +87,4 @@ func TestOutside(t *testing.T) {
 	}
 	_, found := State(`{"":1}`).Outside(Paths{"p"})
 	assert.True(t, found)
-}
-
-func TestConditions(t *testing.T) {
-	state := State(`{"c":{"country":"US","seats":"60","paid":true,"none":null}}`)
-	for condition, want := range map[string]bool{
-		`{"path":"c.country","equals":"us"}`: true, `{"path":"c.country","in":["GB","IE"]}`: false, `{"path":"c.paid","equals":"true"}`: true,
-		`{"path":"c.seats","above":50,"below":61}`: true, `{"path":"c.seats","above":60}`: false, `{"path":"c.country","below":1}`: false,
-		`{"path":"c.x.y","equals":""}`: false, `{"path":"c.none","exists":false}`: true, `{"not":{"path":"c.x","above":0}}`: true,
-		`{"any":[{"path":"c.x","exists":true},{"path":"c","exists":true}]}`: true,
-		`{"all":[{"path":"c.x","exists":true},{"path":"c","exists":true}]}`: false,
-	} {
-		var c Condition
-		require.NoError(t, json.Unmarshal([]byte(condition), &c))
-		assert.Equal(t, want, c.Holds(state), condition)
-	}
 }

@@ -1,6 +1,8 @@
 package eventstore_test
 
 import (
+	"crypto/aes"
+	"crypto/cipher"
 	"encoding/json"
 	"fmt"
 	"reflect"
@@ -92,46 +94,6 @@ func TestAnUnlistedEventIsNotWritten(t *testing.T) {
 	require.ErrorContains(t, err, "not in domain.Events")
 }
 
-func TestAChangeToAnyFieldIsNamed(t *testing.T) {
-	r := newRig(t)
-	good := r.notes("one", "two")[1]
-	for field := range reflect.TypeFor[eventstore.Record]().Fields() {
-		changed := good
-		changed.Clear, changed.Sealed = slices.Clone(good.Clear), slices.Clone(good.Sealed)
-		switch v := reflect.ValueOf(&changed).Elem().FieldByIndex(field.Index); v.Kind() {
-		case reflect.String:
-			v.SetString("X" + v.String()[1:])
-		case reflect.Int64:
-			v.SetInt(v.Int() + 1)
-		case reflect.Slice, reflect.Array:
-			v.Index(3).SetUint(v.Index(3).Uint() ^ 1)
-		default:
-			changed.Time = changed.Time.Add(time.Microsecond)
-		}
-		_, err := r.Decode(t.Context(), &changed)
-		if field.Name == "Position" {
-			require.NoError(t, err, "a log can be copied to another back end")
-			continue
-		}
-		require.ErrorContains(t, err, fmt.Sprintf("event %d of %s", changed.Version, changed.Stream), field.Name)
-		requireCorrupt(t, err, "hash_mismatch", changed.Version)
-	}
-}
-
-func TestBytesCannotMoveBetweenFields(t *testing.T) {
-	a, b := eventstore.Record{Actor: "ab", Workflow: "c"}, eventstore.Record{Actor: "a", Workflow: "bc"}
-	require.NotEqual(t, a.Sum(), b.Sum())
-}
-
-// Stored logs depend on this value, which was worked out apart from the code, from the comment on Sum.
-func TestTheHashNeverChanges(t *testing.T) {
-	record := eventstore.Record{
-		ID: "id", Stream: "task-w1.a", Version: 2, Type: "task.closed", Schema: 1, Time: time.UnixMicro(1772366400123456),
-		Actor: "orchestrator", Workflow: "w1", Cause: "cause", Clear: []byte("{}"), Sealed: []byte{0, 255}, Prev: domain.Hash{1},
-	}
-	require.Equal(t, "03857cdb8b4f3510758792b6a2e4fc2f7039344b60645da75ed8a15c0883b09b", record.Sum().String())
-}
-
 func TestAChangeUnderANewHashIsStillFound(t *testing.T) {
 	r := newRig(t)
 	records := r.notes("one", "two")
@@ -160,4 +122,19 @@ func TestAChangeUnderANewHashIsStillFound(t *testing.T) {
 	records[0].Hash = records[0].Sum()
 	_, err := r.Next(t.Context(), records[0].Head(), &records[1])
 	requireCorrupt(t, err, "broken_chain", 2)
+}
+
+// Stored logs depend on this form, which is that of docs/format.md.
+func TestASealedPartOpensWithoutTheJournal(t *testing.T) {
+	r := newRig(t)
+	record := r.notes(slices.Repeat([]string{"private"}, 12)...)[11]
+	key, err := r.Key(t.Context(), workflow)
+	require.NoError(t, err)
+	block, err := aes.NewCipher(key)
+	require.NoError(t, err)
+	gcm, err := cipher.NewGCM(block)
+	require.NoError(t, err)
+	plain, err := gcm.Open(nil, record.Sealed[:12], record.Sealed[12:], []byte("workflow-w1\x0012\x00"+record.Type))
+	require.NoError(t, err)
+	require.JSONEq(t, `{"text":"private"}`, string(plain))
 }

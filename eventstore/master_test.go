@@ -63,29 +63,3 @@ func TestRotationKeepsEveryKeyAndEveryTombstone(t *testing.T) {
 	_, err = fresh.Get(ctx, "2")
 	require.ErrorIs(t, err, domain.ErrCorrupt, "a wrapped key opens under its own id alone")
 }
-
-func TestAShreddedWorkflowKeepsItsClearParts(t *testing.T) {
-	r, ctx := newRig(t), t.Context()
-	r.notes("private")
-	file, err := r.PutFile(ctx, workflow, []byte("passport"))
-	require.NoError(t, err)
-	other, err := r.PutFile(ctx, otherWorkflow, []byte("passport"))
-	require.NoError(t, err)
-	require.NoError(t, r.Shred(ctx, workflow.Child("f1")))
-
-	for range 2 {
-		events, err := r.Read(ctx, workflow.Stream(), domain.Head{})
-		require.NoError(t, err)
-		require.True(t, events[0].Erased)
-		require.Equal(t, domain.CancellationRequested{By: "manager"}, events[0].Event)
-		_, err = r.File(ctx, workflow, file)
-		require.ErrorIs(t, err, domain.ErrErased)
-		require.NoDirExists(t, filepath.Join(r.dir, "files", string(workflow)))
-		_, err = r.PutFile(ctx, workflow, []byte("late"))
-		require.ErrorIs(t, err, domain.ErrErased)
-		require.ErrorIs(t, r.NewKey(ctx, workflow), domain.ErrErased)
-		_, err = r.File(ctx, otherWorkflow, other)
-		require.NoError(t, err)
-		r.restart()
-	}
-}

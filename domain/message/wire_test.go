@@ -50,6 +50,7 @@ func TestEveryFieldSurvivesTheWire(t *testing.T) {
 
 func TestTheChecksumCoversTheBytesAsSent(t *testing.T) {
 	const spaced = `{ "a": 1 }`
+	assert.Equal(t, "sha256:efc6fbbe835f02996e070d9b3f37ffc4153f8ed11590fbf555bff7021d271fe9", message.Checksum([]byte(spaced)), "logs and other agents depend on this form")
 	body := strings.Replace(encoded(t, assignment.Reply(message.Completed, noon)), `"state_object":{}`, `"state_object":`+spaced, 1)
 	report, err := message.DecodeReport([]byte(body))
 	require.ErrorIs(t, err, message.ErrChecksum)
