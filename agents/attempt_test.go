@@ -145,3 +145,23 @@ func TestASnapshotOfTheWrongShapeIsAPermanentError(t *testing.T) {
 		require.True(r, r.expect("a failed bad_snapshot").Error.Permanent)
 	})
 }
+
+func TestWhatWasSpentIsReportedHoweverTheAttemptEnds(t *testing.T) {
+	spender := func(_ context.Context, task agents.Task) (agents.Result, error) {
+		settle, ok := task.Budget.Reserve(30_000)
+		_, twice := task.Budget.Reserve(30_000)
+		if !ok || twice || task.Step == "panic" {
+			panic("in mid-call")
+		}
+		settle(1250)
+		return agents.Result{}, nil
+	}
+	withAgent(t, spender, func(r *rig) {
+		for want, cost := range map[string]float64{"fine completed": 0.00125, "panic failed panic": 0.03} {
+			a := assignment(strings.Fields(want)[0])
+			a.BudgetUSD = 0.05
+			r.deliver(r.encode(a))
+			require.InDelta(r, cost, r.expect(want).CostUSD, 1e-9)
+		}
+	})
+}

@@ -2,7 +2,6 @@ package commands
 
 import (
 	"bytes"
-	"encoding/json"
 	"reflect"
 	"slices"
 	"strings"
@@ -39,18 +38,18 @@ func (s *sim) checkEnd() {
 
 func (c *simClient) checkEnd(listed projections.OnboardingSummary) {
 	stored := must(c.truth.Case(background, c.id))
-	replayed := projections.Replayed{Status: stored.Status(), State: json.RawMessage(stored.State)}
-	c.require(replayed.Status == listed.Status, "%s is %s, and listed as %s", c.id, replayed.Status, listed.Status)
-	c.require(!bytes.Contains(replayed.State, []byte("rewritten")), "%s: a delta outside its paths was accepted", c.id)
+	status := stored.Status()
+	c.require(status == listed.Status, "%s is %s, and listed as %s", c.id, status, listed.Status)
+	c.require(!bytes.Contains(stored.State, []byte("rewritten")), "%s: a delta outside its paths was accepted", c.id)
 	remembered, open := c.server.memory.get(c.id)
-	switch replayed.Status {
+	switch status {
 	case domain.Completed:
 		c.require(c.workspace && c.activated && c.accounts && c.welcomed && c.billed == (c.rules == extendedRules()), "%s completed with work undone", c.id)
 	case domain.Rejected, domain.Cancelled:
-		c.require(!c.workspace && !c.activated && !c.accounts && !c.billed, "%s was %s and left something behind", c.id, replayed.Status)
+		c.require(!c.workspace && !c.activated && !c.accounts && !c.billed, "%s was %s and left something behind", c.id, status)
 	default:
-		c.require(replayed.Status == domain.NeedsReview, "%s has neither ended nor reached a person", c.id)
-		c.require(open && bytes.Equal(remembered.State, replayed.State), "%s: memory and the log disagree", c.id)
+		c.require(status == domain.NeedsReview, "%s has neither ended nor reached a person", c.id)
+		c.require(open && bytes.Equal(remembered.State, stored.State), "%s: memory and the log disagree", c.id)
 		return
 	}
 	c.require(!open, "%s has ended and is still in memory", c.id)

@@ -19,9 +19,19 @@ import (
 	"github.com/usher-onboarding/usher/eventstore"
 )
 
-func init() {
-	suite["AuditFilters"] = testAuditFilters
-	suite["AuditExport"] = testAuditExport
+func (r *rig) decisions(v *Views, id domain.WorkflowID) []string {
+	return pluck(must(v.Audit(r.Context(), AuditFilter{Onboarding: id}, Paging{}))(r).Items, func(e AuditEntry) string { return e.Decision + " " + e.Reason })
+}
+
+func testAudit(r *rig) {
+	r.history()
+	v := r.caughtUp()
+	decisions := r.decisions(v, "w2")
+	require.Equal(r, "START enquiry", decisions[0])
+	require.Contains(r, decisions, "CANCEL sent twice")
+	require.Equal(r, "END cancelled", decisions[len(decisions)-1])
+	require.Subset(r, r.decisions(v, "w3"), []string{"RETRY outage", "DEAD_LETTER outage"})
+	require.NotContains(r, decisions, "RETRY outage")
 }
 
 // incident records an event in a stream of its own.

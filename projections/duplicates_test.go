@@ -79,6 +79,7 @@ func testDuplicatesFollowCorrections(r *rig) {
 	require.Equal(r, "Quillon Ltd", must(v.Client(r.Context(), "c-w1"))(r).Company.Name)
 	r.applies("w3", company("Third Ltd", "GB", "11", "c@gmail.com"))
 	require.Empty(r, r.duplicates(v, "w3"), "the mistyped number is forgotten")
+	v.starts.Forget("w3") // as if another replica had applied its start
 
 	r.complete("w3.intake", 1, r.json(onboarding.State{Intake: &onboarding.Record{Application: company("Third Ltd", "GB", "33", "c@gmail.com")}}))
 	r.applies("w4", company("Fourth Ltd", "GB", "33", "d@gmail.com"))

@@ -14,12 +14,6 @@ import (
 	"github.com/usher-onboarding/usher/eventstore"
 )
 
-func init() {
-	suite["FeedFilters"] = testFeedFilters
-	suite["FeedReveals"] = testFeedReveals
-	suite["StalledReaders"] = testStalledReaders
-}
-
 func testFeedFilters(r *rig) {
 	r.history()
 	r.incident(eventstore.Origin{Time: noon, Workflow: "w1--f1"}, domain.FileRead{})

@@ -14,8 +14,6 @@ import (
 	"github.com/usher-onboarding/usher/domain/message"
 	"github.com/usher-onboarding/usher/eventstore"
 	"github.com/usher-onboarding/usher/internal/observe"
-	"github.com/usher-onboarding/usher/internal/rulebook"
-	"github.com/usher-onboarding/usher/internal/testservice"
 )
 
 func (r *rig) failTask(id domain.TaskID, failure message.Failure, times int) {
@@ -65,17 +63,8 @@ func (r *rig) kpiHistory() {
 	r.failTask("c.intake.3", outage, 4)
 	r.failTask("c.intake.4", outage, 4)
 	r.decideTask("c.intake.5.escalation", domain.Reject)
-	for _, request := range r.load("c").Workflow.Requests {
-		require.False(r, request.Undo, "intake has nothing to undo")
-	}
 
-	rules := must(rulebook.LoadAll("", ""))(r).Document
-	require.NoError(r, r.journal.PublishRules(r.Context(), rules, r.now))
-	for _, id := range []domain.WorkflowID{"d1", "d2"} {
-		require.NoError(r, r.journal.NewKey(r.Context(), id))
-		c := domain.NewCase(id, rules)
-		r.act(c, id.Stream(), must(c.Workflow.Begin(domain.StartWorkflow{State: []byte(`{"file":{"format":"html"}}`), At: r.now}))(r))
-	}
+	r.startDocuments("d1", "d2")
 	r.report("d1.extract_html", message.Report{Outcome: message.Completed, CostUSD: 0.03, Envelope: message.Envelope{Confidence: 1, State: []byte("{}")}})
 	r.cancel("d1", "sent twice")
 	r.failTask("d2.extract_html", message.Failure{Code: document.FaultLocked, Permanent: true}, 1)
@@ -148,22 +137,6 @@ func testKPIs(r *rig) {
 		after, records = batch[len(batch)-1].Position, records[len(batch):]
 	}
 	assert.Equal(r, k, must(v.KPIs(r.Context(), window))(r))
-}
-
-func TestKPIsOnSQLite(t *testing.T) { testKPIs(newRig(t, newSQLite(t))) }
-
-func TestKPIsOnPostgres(t *testing.T) {
-	testKPIs(newRig(t, newPostgres(t, testservice.StartPostgres(t).NewDatabase(t))))
-}
-
-func TestLagIsTheAgeOfTheFirstRecordNotApplied(t *testing.T) {
-	r := newRig(t, newSQLite(t))
-	v := r.caughtUp()
-	r.now = time.Now().Add(-time.Hour)
-	r.start("w1", "One Ltd")
-	assert.InDelta(t, 60, must(v.Lag(t.Context()))(t).Minutes(), 5)
-	require.NoError(t, v.CatchUp(t.Context(), nil))
-	assert.Zero(t, must(v.Lag(t.Context()))(t))
 }
 
 var kpiOnboardings = flag.Int("kpi-onboardings", 2000, "how many onboardings BenchmarkKPIs spreads over 30 days")

@@ -74,21 +74,6 @@ func testAgentsAndOpenWork(r *rig) {
 	require.Equal(r, must(r.journal.Head(r.Context()))(r), at)
 }
 
-func (r *rig) decisions(v *Views, id domain.WorkflowID) []string {
-	return pluck(must(v.Audit(r.Context(), AuditFilter{Onboarding: id}, Paging{}))(r).Items, func(e AuditEntry) string { return e.Decision + " " + e.Reason })
-}
-
-func testAudit(r *rig) {
-	r.history()
-	v := r.caughtUp()
-	decisions := r.decisions(v, "w2")
-	require.Equal(r, "START enquiry", decisions[0])
-	require.Contains(r, decisions, "CANCEL sent twice")
-	require.Equal(r, "END cancelled", decisions[len(decisions)-1])
-	require.Subset(r, r.decisions(v, "w3"), []string{"RETRY outage", "DEAD_LETTER outage"})
-	require.NotContains(r, decisions, "RETRY outage")
-}
-
 func testDeadLetters(r *rig) {
 	r.history()
 	v := r.caughtUp()

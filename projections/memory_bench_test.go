@@ -15,21 +15,7 @@ import (
 	"github.com/usher-onboarding/usher/domain/memory"
 	"github.com/usher-onboarding/usher/domain/onboarding"
 	"github.com/usher-onboarding/usher/eventstore"
-	"github.com/usher-onboarding/usher/internal/testservice"
 )
-
-func onBoth(b *testing.B, run func(*testing.B, *rig, *Views)) {
-	for _, database := range []string{"sqlite", "postgres"} {
-		b.Run(database, func(b *testing.B) {
-			place := newSQLite(b)
-			if database == "postgres" {
-				place = newPostgres(b, testservice.StartPostgres(b).NewDatabase(b))
-			}
-			r := newRig(b, place)
-			run(b, r, r.running(slog.DiscardHandler))
-		})
-	}
-}
 
 // fill hands events straight to the clients' views, which spares the benchmark a log.
 func (r *rig) fill(v *Views, from, to int, event func(i int) (domain.ClientID, domain.Event)) {
@@ -71,7 +57,8 @@ func timed(b *testing.B, name string, call func()) {
 }
 
 func BenchmarkDuplicates(b *testing.B) {
-	onBoth(b, func(b *testing.B, r *rig, v *Views) {
+	onBoth(b, func(b *testing.B, r *rig) {
+		v := r.running(slog.DiscardHandler)
 		random, size := rand.New(rand.NewPCG(1, 2)), 0
 		for _, next := range []int{1000, 100_000} {
 			r.fillClients(v, size, next)
@@ -91,7 +78,8 @@ func BenchmarkSearch(b *testing.B) {
 	words := strings.Fields(`account address agenda agreement answer approve budget calendar call change contract customer date deadline
 		delivery department document finance folder invite manager meeting month number office order partner plan project quarter report
 		request review schedule seat staff start team ticket update upload week workspace the our we to and for with please can will`)
-	onBoth(b, func(b *testing.B, r *rig, v *Views) {
+	onBoth(b, func(b *testing.B, r *rig) {
+		v := r.running(slog.DiscardHandler)
 		r.needVectors(v)
 		random := rand.New(rand.NewPCG(1, 2))
 		r.fillClients(v, 0, others+1)

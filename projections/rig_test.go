@@ -157,6 +157,16 @@ func (r *rig) apply(id domain.WorkflowID, state []byte) {
 	}))(r))
 }
 
+func (r *rig) startDocuments(ids ...domain.WorkflowID) {
+	rules := must(rulebook.LoadAll("", ""))(r).Document
+	require.NoError(r, r.journal.PublishRules(r.Context(), rules, r.now))
+	for _, id := range ids {
+		require.NoError(r, r.journal.NewKey(r.Context(), id))
+		c := domain.NewCase(id, rules)
+		r.act(c, id.Stream(), must(c.Workflow.Begin(domain.StartWorkflow{State: []byte(`{"file":{"format":"html"}}`), At: r.now}))(r))
+	}
+}
+
 func (r *rig) command(id domain.TaskID, command domain.TaskCommand) {
 	r.Helper()
 	c := r.load(id.Workflow())

@@ -1,14 +1,11 @@
 package projections
 
 import (
-	"fmt"
 	"log/slog"
 	"testing"
 
 	"github.com/stretchr/testify/require"
-	"golang.org/x/sync/errgroup"
 
-	"github.com/usher-onboarding/usher/domain"
 	"github.com/usher-onboarding/usher/eventstore"
 	"github.com/usher-onboarding/usher/internal/testservice"
 )
@@ -26,7 +23,16 @@ var suite = map[string]func(*rig){
 	"EmbeddingServer":             testEmbeddingServer,
 	"Reviews":                     testReviews,
 	"AgentsAndOpenWork":           testAgentsAndOpenWork,
+	"Desk":                        testDesk,
+	"Find":                        testFind,
+	"FindOtherLists":              testFindOtherLists,
+	"KPIs":                        testKPIs,
+	"FeedFilters":                 testFeedFilters,
+	"FeedReveals":                 testFeedReveals,
+	"StalledReaders":              testStalledReaders,
 	"Audit":                       testAudit,
+	"AuditFilters":                testAuditFilters,
+	"AuditExport":                 testAuditExport,
 	"DeadLetters":                 testDeadLetters,
 	"HistoryAndReplay":            testHistoryAndReplay,
 	"Paging":                      testPaging,
@@ -34,7 +40,7 @@ var suite = map[string]func(*rig){
 	"UnreadableRecord":            testUnreadableRecord,
 	"RebuildEqualsLive":           testRebuildEqualsLive,
 	"RunnersAndARebuildAtOnce":    testRunnersAndARebuildAtOnce,
-	"ViewsOfAnotherLogAreEmpty":   testViewsOfAnotherLogAreEmptied,
+	"ViewsOfAnotherLogAreEmptied": testViewsOfAnotherLogAreEmptied,
 }
 
 func TestOnSQLite(t *testing.T) {
@@ -60,45 +66,6 @@ func TestOnPostgres(t *testing.T) {
 	})
 }
 
-func testRebuildEqualsLive(r *rig) {
-	v := r.running(slog.NewTextHandler(r, nil))
-	r.history()
-	r.wait(v)
-	live, records := r.contents(v, MaxLimit), 0
-	require.Len(r, live.Onboardings, 4)
-
-	_, err := v.db.Writer.ExecContext(r.Context(), "UPDATE agents SET current_load = 7")
-	require.NoError(r, err)
-	require.NoError(r, v.Rebuild(r.Context(), func(n int) { records += n }))
-	require.Equal(r, live, r.contents(v, MaxLimit))
-	require.Len(r, must(r.journal.ReadAll(r.Context(), "", pageSize))(r), records)
-}
-
-// An agent's load is a running sum, so it shows any record that is applied twice or never.
-func testRunnersAndARebuildAtOnce(r *rig) {
-	const rounds, perRound = 30, 50 // more than a page in all
-	log := slog.NewTextHandler(r, nil)
-	first, second, rebuilder := r.running(log), r.running(log), r.openViews()
-	r.register("a-1")
-	var group errgroup.Group
-	group.SetLimit(1)
-	for round := range rounds {
-		if round%5 == 4 {
-			group.Go(func() error { return rebuilder.Rebuild(r.Context(), nil) })
-		}
-		events := make([]domain.Event, perRound)
-		for i := range events {
-			events[i] = domain.TaskAssigned{Agent: "a-1"}
-		}
-		r.write(domain.TaskID(fmt.Sprint("w1.step", round)).Stream(), domain.Head{}, "w1", events...)
-		r.wait(first, second)
-	}
-	require.NoError(r, group.Wait())
-	got := r.contents(second, MaxLimit)
-	require.Equal(r, rounds*perRound, got.Agents[0].CurrentLoad)
-	require.Len(r, got.Audit, 1+rounds*perRound)
-}
-
 func testViewsOfAnotherLogAreEmptied(r *rig) {
 	r.start("w1", "One Ltd")
 	want := r.contents(r.caughtUp(), MaxLimit)
@@ -115,4 +82,10 @@ func testViewsOfAnotherLogAreEmptied(r *rig) {
 	require.Equal(r, eventstore.Position(""), at)
 	require.NoError(r, v.CatchUp(r.Context(), nil))
 	require.Equal(r, []string{"Another Ltd"}, pluck(other.contents(v, MaxLimit).Clients, func(c ClientSummary) string { return c.Name }))
+}
+
+// onBoth runs a benchmark on each database.
+func onBoth(b *testing.B, run func(*testing.B, *rig)) {
+	b.Run("sqlite", func(b *testing.B) { run(b, newRig(b, newSQLite(b))) })
+	b.Run("postgres", func(b *testing.B) { run(b, newRig(b, newPostgres(b, testservice.StartPostgres(b).NewDatabase(b)))) })
 }

@@ -8,11 +8,37 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/usher-onboarding/usher/domain"
 	"github.com/usher-onboarding/usher/eventstore"
 )
+
+func testDesk(r *rig) {
+	for _, id := range []domain.WorkflowID{"w4", "w3", "w2", "w1"} { // so that the order of deadlines is not that of the ids
+		r.start(id, "Sample Ltd")
+		r.passTasks(domain.TaskID(id+".intake"), domain.TaskID(id+".documents"))
+		r.complete(domain.TaskID(id+".verify"), 0.5, []byte("{}"))
+		r.now = r.now.Add(time.Minute)
+	}
+	r.decideTask("w4.review", domain.RequestInfo)
+	r.command("w2.review", domain.ClaimTask{By: "Ana"})
+	v := r.caughtUp()
+	for f, want := range map[DeskFilter]string{
+		{}: "[w3.review w2.review w1.review w4.review.2]", {Unclaimed: true}: "[w3.review w1.review]", {Waiting: true}: "[w4.review.2]",
+		{Viewer: "Ana", Mine: true, Reason: "low_confidence"}: "[w2.review]", {Mine: true}: "[]", {Reason: "low"}: "[]", {Reason: "%s\x00"}: "[]",
+	} {
+		assert.Equal(r, want, ids(r, func(ctx context.Context, p Paging) (Page[Review], error) {
+			desk, err := v.Desk(ctx, r.journal, f, p)
+			return desk.Page, err
+		}, func(review Review) domain.TaskID { return review.ID }), "%+v", f)
+	}
+	assert.Equal(r, DeskCounts{All: 4, Mine: 1, Unclaimed: 2, Waiting: 1, Reasons: map[string]int{"low_confidence": 4}},
+		must(v.Desk(r.Context(), r.journal, DeskFilter{Viewer: "Ana", Waiting: true}, Paging{}))(r).Counts)
+	_, err := v.Desk(r.Context(), r.journal, DeskFilter{}, Paging{After: "w1"})
+	assert.ErrorAs(r, err, new(*domain.Refusal))
+}
 
 var openReviews = flag.Int("reviews", 2000, "how many reviews are open in BenchmarkDesk")
 
