@@ -60,6 +60,20 @@ func TestAStartWithNoKeyIsStoredOnceWhereverItsTurnFails(t *testing.T) {
 	}
 }
 
+func TestAWorkflowThatEndsBeforeItsStartIsHeardStaysEnded(t *testing.T) {
+	s := fairWeather(t)
+	s.deaf = true
+	c, from := s.client(), len(s.records)
+	c.apply()
+	s.run()
+	require.Equal(t, domain.Completed, s.status(c))
+	for i := from; i < len(s.records); i++ {
+		s.server.loop.hear(background, s.records[i:i+1])
+		require.Empty(t, s.server.memory.cases, s.records[i].Type)
+	}
+	assert.Empty(t, s.server.loop.unheard)
+}
+
 // A conflict cuts a turn's list short, and all that the loop has decided stands behind the starts.
 func TestCallersWhoSendEverythingTwiceDoNotStarveTheLoop(t *testing.T) {
 	s := fairWeather(t)
@@ -102,10 +116,9 @@ func TestRacingStartsGetOneIDWhateverBecomesOfTheLoop(t *testing.T) {
 		service := New(Config{Journal: journal, Subscriber: queues, Receivers: 1, OpenWork: views, Rules: builtInRules(), Log: quiet})
 		running, stop := context.WithCancel(t.Context())
 		leading, resign := context.WithCancel(t.Context())
+		leadingAgain, resignAgain := context.WithCancel(t.Context())
 		var all sync.WaitGroup
-		defer all.Wait()
-		defer stop()
-		defer resign()
+		defer func() { stop(); resign(); resignAgain(); all.Wait() }()
 
 		var started []domain.WorkflowID
 		for round, meanwhile := range []func(){
@@ -113,8 +126,9 @@ func TestRacingStartsGetOneIDWhateverBecomesOfTheLoop(t *testing.T) {
 			func() { all.Go(func() { service.Lead(leading, func() bool { return true }) }) },
 			func() {},
 			resign,
-			func() { all.Go(func() { service.Lead(running, func() bool { return true }) }) },
+			func() { all.Go(func() { service.Lead(leadingAgain, func() bool { return true }) }) },
 			stop,
+			func() {}, // the lease outlasts the loop
 		} {
 			var (
 				ids     [keys][copies]domain.WorkflowID

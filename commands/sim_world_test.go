@@ -40,6 +40,9 @@ type sim struct {
 	calm    time.Time
 	weather weather
 
+	// deaf keeps the control loop from hearing of any record.
+	deaf bool
+
 	server *server
 	turnAt time.Time
 	// inbox holds the reports that await a turn, and handling those of the turn under way.
@@ -242,7 +245,9 @@ func (s *sim) turn(starts ...*offer) {
 	if behind {
 		heard = heard[:s.rand.IntN(len(heard))]
 	}
-	server.loop.hear(background, heard)
+	if !s.deaf {
+		server.loop.hear(background, heard)
+	}
 
 	offers, errs := make([]*offer, len(inbox)), make([]error, len(inbox))
 	var readable []*offer
