@@ -23,7 +23,6 @@ type authenticator struct {
 	given map[string]api.Caller
 	// admin is the hash of the admin token.
 	admin []byte
-
 	store *tokens.Store
 }
 
@@ -68,11 +67,9 @@ func (s *Server) openTokens(ctx context.Context, cfg config.Config, stores *Stor
 	var err error
 	a.admin, err = hex.DecodeString(admin)
 	return a, err
-
 }
 
 func (a authenticator) signIn(cfg config.Config) api.SignIn {
-
 	life, provider := cfg.Console.SessionLife, cfg.Console.OIDC
 	signIn := api.SignIn{
 		Sessions: tokens.Sessions{Store: a.store, Admin: a.admin, Life: life}, SessionLife: life, PublicURL: cfg.PublicURL,
