@@ -47,5 +47,6 @@ func agentCommand() *cobra.Command {
 	flags.StringVar(&process.HealthURL, "health-url", "", "how the server reaches /health (default: at that address)")
 	flags.StringVar(&region, "region", "", "the AWS region of the agent's queues (default: the server's home region)")
 	flags.String("server", config.Default().Server, "the server to work for")
+	offer(cmd, "role", config.Roles...)
 	return cmd
 }

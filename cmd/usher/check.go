@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -20,6 +21,12 @@ func checkCommand() *cobra.Command {
 			"steps, roles and capabilities, and parallel steps that write the same path. It contacts nothing.",
 		Example: "  usher check\n  usher check playbook.yaml --policy policy.yaml",
 		Args:    atMostOne("the playbook's file"),
+		PreRunE: func(_ *cobra.Command, args []string) error {
+			if len(args) > 0 && filepath.Base(args[0]) == config.DefaultFile {
+				return errors.New("the argument is a playbook: name the settings with --config " + args[0])
+			}
+			return nil
+		},
 	}
 	asJSON := jsonFlag(cmd)
 	rulesFlags(cmd)
@@ -52,6 +59,7 @@ func check(cmd *cobra.Command, args []string) (summary string, err error) {
 	if err != nil {
 		return "", err
 	}
+	noteUnread(cmd, cfg)
 	if len(args) > 0 {
 		cfg.Playbook = args[0]
 	}

@@ -110,7 +110,7 @@ func readOne(ctx context.Context, reader *app.Reader, path, password string) (d 
 		return d, err
 	}
 	defer f.Close()
-	tooLarge := fmt.Errorf("the file is larger than the limit of %d MiB: split it, or save it at a lower resolution", document.MaxBytes>>20)
+	tooLarge := fmt.Errorf("the file is larger than the limit of %d MB: split it, or save it at a lower resolution", document.MaxBytes>>20)
 	if info, err := f.Stat(); err == nil && info.Size() > document.MaxBytes {
 		return d, tooLarge
 	}

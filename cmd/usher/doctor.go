@@ -21,6 +21,7 @@ func doctorCommand() *cobra.Command {
 	asJSON := jsonFlag(cmd)
 	storageFlags(cmd)
 	cmd.RunE = run(func(cmd *cobra.Command, cfg config.Config, _ []string) error {
+		noteUnread(cmd, cfg)
 		out, failed := cmd.OutOrStdout(), 0
 		for _, f := range app.Doctor(cmd.Context(), cfg) {
 			if !f.OK {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -14,19 +15,34 @@ import (
 
 // settings lays the flags that were given over the environment and the file.
 func settings(cmd *cobra.Command) (config.Config, error) {
-	flags := cmd.Flags()
-	cfg, err := config.Load(flags.Lookup("config").Value.String(), os.Getenv)
-	for name, setting := range map[string]*string{
-		"data": &cfg.Data, "database": &cfg.Database, "listen": &cfg.Listen, "playbook": &cfg.Playbook, "policy": &cfg.Policy, "server": &cfg.Server,
-	} {
-		if flags.Changed(name) {
-			*setting = flags.Lookup(name).Value.String()
+	given := map[string]string{}
+	for _, name := range []string{"data", "database", "listen", "playbook", "policy", "sandbox", "server"} {
+		if cmd.Flags().Changed(name) {
+			given[name] = cmd.Flag(name).Value.String()
 		}
 	}
-	if flags.Changed("sandbox") {
-		cfg.Sandbox = flags.Lookup("sandbox").Value.String() == "true"
+	return config.LoadWithFlags(cmd.Flag("config").Value.String(), os.Getenv, given)
+}
+
+// settingsFile returns the file that a flag or a variable names, or else the default one.
+func settingsFile(cmd *cobra.Command) string {
+	return cmp.Or(cmd.Flag("config").Value.String(), os.Getenv("USHER_CONFIG"), config.DefaultFile)
+}
+
+// noteUnread tells of settings that the user may believe to be in force: those of a file in another folder, and
+// misspelt variables.
+func noteUnread(cmd *cobra.Command, cfg config.Config) {
+	if _, err := os.Stat(settingsFile(cmd)); err != nil {
+		fmt.Fprintf(cmd.ErrOrStderr(), "This folder has no %s, so only variables and defaults apply. Name a file with --config.\n", config.DefaultFile)
 	}
-	return cfg, err
+	for _, note := range cfg.Unread(os.Environ()) {
+		fmt.Fprintln(cmd.ErrOrStderr(), note)
+	}
+}
+
+// offer has the shell complete a flag's value from a list.
+func offer(cmd *cobra.Command, flag string, values ...string) {
+	_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
 }
 
 func dataFlag(cmd *cobra.Command) {

@@ -40,6 +40,7 @@ func importCommand() *cobra.Command {
 	flags.StringVar(&options.Sheet, "sheet", "", "a workbook's sheet (default: the one with the best header)")
 	flags.StringVar(&options.Encoding, "encoding", "", "a text's encoding, such as windows-1250 (default: found from its bytes)")
 	flags.String("server", config.Default().Server, "the server to import into")
+	offer(cmd, "source", string(onboarding.ContractSigned), string(onboarding.TrialConversion), string(onboarding.InboundEnquiry))
 	cmd.PreRunE = func(*cobra.Command, []string) error {
 		for _, text := range mappings {
 			m, err := columns.ParseMapping(text)

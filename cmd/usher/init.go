@@ -1,11 +1,11 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -20,7 +20,10 @@ func initCommand() *cobra.Command {
 		Example: "  usher init\n  usher init --config /etc/usher/usher.yaml",
 		Args:    noArgs,
 		RunE: runAlone(func(cmd *cobra.Command, _ []string) error {
-			path := cmp.Or(cmd.Flag("config").Value.String(), os.Getenv("USHER_CONFIG"), config.DefaultFile)
+			path := settingsFile(cmd)
+			if err := os.MkdirAll(filepath.Dir(path), 0o750); err != nil {
+				return err
+			}
 			f, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600) // secrets may be put in it
 			if errors.Is(err, fs.ErrExist) {
 				err = fmt.Errorf("%s exists already: move it away, or name another file with --config", path)
@@ -31,7 +34,11 @@ func initCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			fmt.Fprintf(cmd.OutOrStdout(), "Wrote %s. Edit it, then run usher check, usher doctor and usher serve.\n", path)
+			how := ""
+			if cmd.Flags().Changed("config") {
+				how = ", each with the same --config"
+			}
+			fmt.Fprintf(cmd.OutOrStdout(), "Wrote %s. Edit it, then run usher check, usher doctor and usher serve%s.\n", path, how)
 			return nil
 		}),
 	}

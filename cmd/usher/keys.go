@@ -13,7 +13,8 @@ func keysCommand() *cobra.Command {
 	generate := &cobra.Command{
 		Use:     "new",
 		Short:   "Print a new master key, for the setting master_key",
-		Example: "  export USHER_MASTER_KEY=$(usher keys new)",
+		Long:    "Print a new master key, for the setting master_key. Usher keeps no copy, so store it before you use it: data that it wraps cannot be read without it.",
+		Example: "  usher keys new",
 		Args:    noArgs,
 		Run:     func(cmd *cobra.Command, _ []string) { fmt.Fprintln(cmd.OutOrStdout(), app.NewMasterKey()) },
 	}
@@ -26,10 +27,14 @@ func keysCommand() *cobra.Command {
 		Args:    noArgs,
 		RunE: run(func(cmd *cobra.Command, cfg config.Config, _ []string) error {
 			n, err := app.RotateMaster(cmd.Context(), cfg)
-			if err == nil {
-				fmt.Fprintf(cmd.OutOrStdout(), "%d keys were wrapped again. Only backups now need an earlier master key.\n", n)
+			if err != nil {
+				return err
 			}
-			return err
+			fmt.Fprintf(cmd.OutOrStdout(), "Wrapped %s again. Only backups now need an earlier master key.\n", count(n, "key"))
+			if cfg.MasterKey != "" {
+				fmt.Fprintln(cmd.OutOrStdout(), "The data now opens only with the first key in master_key. Usher has no copy of it, so keep one.")
+			}
+			return nil
 		}),
 	}
 	storageFlags(rotate)

@@ -44,8 +44,11 @@ func logCommand() *cobra.Command {
 		case *asJSON:
 			printJSON(cmd.OutOrStdout(), copied)
 		default:
-			fmt.Fprintf(cmd.OutOrStdout(), "Copied %d events (%d were there already), %d keys, %d files and %d tokens. Every hash agrees.\n",
-				copied.Records, copied.Present, copied.Keys, copied.Files, copied.Tokens)
+			fmt.Fprintf(cmd.OutOrStdout(), "Copied %s (%d were there already), %s, %s and %s. Every hash agrees.\n",
+				count(copied.Records, "event"), copied.Present, count(copied.Keys, "key"), count(copied.Files, "file"), count(copied.Tokens, "token"))
+			if cmd.Flags().Changed("to-files") {
+				fmt.Fprintf(cmd.OutOrStdout(), "Set files to %s before the first server starts on the copy.\n", to.Files)
+			}
 		}
 		if copied.SourceGrew {
 			return errors.New("the source has grown meanwhile: stop its servers, and run this again to copy the rest")
@@ -59,6 +62,5 @@ func logCommand() *cobra.Command {
 	flags.StringVar(&to.KeysDatabase, "to-keys-database", "", "a postgres:// URL, to keep the keys apart")
 	flags.StringVar(&to.EventStore, "to-eventstore", "", "an esdb:// URL")
 	flags.StringVar(&to.Files, "to-files", "", "a folder or s3://bucket/prefix (default: the files stay where they are)")
-
 	return group("log", "Copy the log to other back ends", cmd)
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/usher-onboarding/usher/internal/app"
 	"github.com/usher-onboarding/usher/internal/config"
+	"github.com/usher-onboarding/usher/internal/guard"
 	"github.com/usher-onboarding/usher/internal/tokens"
 )
 
@@ -38,12 +39,18 @@ func loginCommand() *cobra.Command {
 			}
 			return err
 		}
-		link, err := stores.LoginLink(cmd.Context(), app.ConsoleURL(cfg), name)
-		if err == nil {
-			fmt.Fprintf(cmd.ErrOrStderr(), "This link signs %s in, once, within %.0f minutes:\n", name, tokens.LinkLife.Minutes())
-			fmt.Fprintln(cmd.OutOrStdout(), link)
+		console := app.ConsoleURL(cfg)
+		link, err := stores.LoginLink(cmd.Context(), console, name)
+		if err != nil {
+			return err
 		}
-		return err
+		fmt.Fprintf(cmd.ErrOrStderr(), "This link signs %s in, once, within %.0f minutes:\n", name, tokens.LinkLife.Minutes())
+		fmt.Fprintln(cmd.OutOrStdout(), link)
+		// Only an address of this machine is tried: browsers may reach another that this process cannot.
+		if u, isWeb := guard.WebURL(console); isWeb && cfg.PublicURL == "" && guard.IsLoopback(u.Hostname()) && probe(cmd.Context(), console+"/health") != nil {
+			fmt.Fprintf(cmd.ErrOrStderr(), "No server answers at %s: start one with usher serve, or give its address with --server.\n", console)
+		}
+		return nil
 	})
 	return cmd
 }

@@ -27,10 +27,12 @@ func previewCommand() *cobra.Command {
 	language := cmd.Flags().String("language", "", "a language that the templates have a folder for, such as de")
 	templates := cmd.Flags().String("templates", "", "the folder of templates, in place of communications.templates")
 	format := cmd.Flags().String("format", "text", "text, html, or eml for the whole mail")
+	formats := []string{"text", "html", "eml"}
+	offer(cmd, "format", formats...)
 	asJSON := jsonFlag(cmd)
 	cmd.MarkFlagsMutuallyExclusive("format", "json")
 	cmd.Args = cobra.MatchAll(atMostOne("the template's name"), func(*cobra.Command, []string) error {
-		if !slices.Contains([]string{"text", "html", "eml"}, *format) {
+		if !slices.Contains(formats, *format) {
 			return errors.New("--format is text, html or eml")
 		}
 		return nil

@@ -1,6 +1,10 @@
 package main
 
 import (
+	"context"
+	"log/slog"
+	"net/http"
+	"net/http/httptest"
 	"regexp"
 	"strings"
 	"testing"
@@ -8,6 +12,9 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/usher-onboarding/usher/internal/app"
+	"github.com/usher-onboarding/usher/internal/config"
 )
 
 var lastCall = regexp.MustCompile(`^(?:.*[ (])?usher (.*)$`)
@@ -31,6 +38,30 @@ func words(line string) (list []string) {
 	return list
 }
 
+// accepted checks the flags and the arguments of a call, and returns its command.
+func accepted(t *testing.T, call string) *cobra.Command {
+	t.Helper()
+	called, args, err := rootCommand().Find(words(call))
+	require.NoError(t, err, call)
+	require.NoError(t, called.ParseFlags(args), call)
+	assert.NoError(t, called.ValidateArgs(called.Flags().Args()), call)
+	if called.PreRunE != nil {
+		assert.NoError(t, called.PreRunE(called, called.Flags().Args()), call)
+	}
+	return called
+}
+
+// execute runs a line in this process, and returns all that it printed.
+func execute(ctx context.Context, line string) (string, error) {
+	var out strings.Builder
+	root := rootCommand()
+	root.SetOut(&out)
+	root.SetErr(&out)
+	root.SetArgs(words(line))
+	err := root.ExecuteContext(ctx)
+	return out.String(), err
+}
+
 func TestEveryCommandHasAnExampleThatItAccepts(t *testing.T) {
 	var visit func(cmd *cobra.Command)
 	visit = func(cmd *cobra.Command) {
@@ -41,15 +72,7 @@ func TestEveryCommandHasAnExampleThatItAccepts(t *testing.T) {
 			if call == nil {
 				continue
 			}
-			called, args, err := rootCommand().Find(words(call[1]))
-			require.NoError(t, err, line)
-			require.NoError(t, called.ParseFlags(args), line)
-			assert.NoError(t, called.ValidateArgs(called.Flags().Args()), line)
-			if called.PreRunE != nil {
-				assert.NoError(t, called.PreRunE(called, called.Flags().Args()), line)
-			}
-
-			if strings.HasPrefix(called.CommandPath(), cmd.CommandPath()) {
+			if strings.HasPrefix(accepted(t, call[1]).CommandPath(), cmd.CommandPath()) {
 				shown++
 			}
 		}
@@ -71,12 +94,62 @@ func TestWrongUsageSaysWhatToGive(t *testing.T) {
 		"token create Ada Okafor --role admin": "give only the token's name, in quotes if it has spaces",
 		"token create ada":                     "give --role",
 		"token create ada --role root":         "a token's role is admin, reviewer",
+		"completion tcsh":                      `unknown command "tcsh"`,
+		"help token creat":                     "did you mean create?",
+		"check usher.yaml":                     "name the settings with --config usher.yaml",
+		"health localhost:8080":                "must start with http://",
+		"serve --listen 8080":                  "--listen must be a host and a port",
+		"login --server localhost:8080":        "--server must start with http://",
 		"log copy --to-files folder":           "say where to copy to",
 	} {
-		root := rootCommand()
-		root.SetArgs(words(line))
-		err := root.ExecuteContext(t.Context())
+		_, err := execute(t.Context(), line)
 		assert.ErrorContains(t, err, want, line)
 		assert.NotErrorAs(t, err, new(failure), line)
 	}
+}
+
+func TestCtrlCDuringStartUpIsNotReportedAsDamage(t *testing.T) {
+	t.Chdir(t.TempDir())
+	ctx, interrupt := context.WithCancel(t.Context())
+	interrupt()
+	out, err := execute(ctx, "serve --sandbox --listen 127.0.0.1:0")
+	assert.NoError(t, err)
+	assert.Contains(t, out, "stopped while starting")
+	for _, line := range []string{"demo --exit", "projections rebuild"} {
+		_, err = execute(ctx, line)
+		assert.ErrorIs(t, err, errInterrupted, line)
+	}
+}
+
+func TestCheckTellsOfSettingsThatAreNotRead(t *testing.T) {
+	t.Chdir(t.TempDir())
+	t.Setenv("USHER_MASTERKEY", "misspelt")
+	out, err := execute(t.Context(), "check")
+	require.NoError(t, err)
+	assert.Contains(t, out, "This folder has no usher.yaml")
+	assert.Contains(t, out, "USHER_MASTERKEY is not the variable of any setting")
+
+	_, err = execute(t.Context(), "init --config new/folder/usher.yaml")
+	require.NoError(t, err)
+	out, err = execute(t.Context(), "check --config new/folder/usher.yaml")
+	require.NoError(t, err)
+	assert.NotContains(t, out, "This folder has no")
+}
+
+func TestLoginSaysWhenItsLinkLeadsNowhere(t *testing.T) {
+	cfg := config.Default()
+	cfg.Data, cfg.Listen = t.TempDir(), "127.0.0.1:0"
+	made, err := app.NewServer(t.Context(), cfg, slog.New(slog.DiscardHandler))
+	require.NoError(t, err)
+	require.NoError(t, made.Close())
+	t.Setenv("USHER_DATA", cfg.Data)
+
+	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	out, err := execute(t.Context(), "login --server "+server.URL)
+	require.NoError(t, err)
+	assert.NotContains(t, out, "No server answers")
+	server.Close()
+	out, err = execute(t.Context(), "login --server "+server.URL)
+	require.NoError(t, err)
+	assert.Contains(t, out, "No server answers at "+server.URL)
 }

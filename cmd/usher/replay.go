@@ -148,9 +148,9 @@ func replayAll(cmd *cobra.Command, journal *eventstore.Journal, asJSON bool) err
 	case err != nil:
 		return err
 	case divergences > 0:
-		return fmt.Errorf("replayed %d onboardings, with %d divergences", workflows, divergences)
+		return fmt.Errorf("replayed %s, with %s", count(workflows, "workflow"), count(divergences, "divergence"))
 	case !asJSON:
-		fmt.Fprintf(out, "%d onboardings with %d events agree\n", workflows, events)
+		fmt.Fprintf(out, "Replayed %s with %s, and all agree.\n", count(workflows, "workflow"), count(events, "event"))
 	}
 	return nil
 }

@@ -16,13 +16,16 @@ func serveCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "serve",
 		Short:   "Run the service, with the built-in agents",
-		Example: "  usher serve\n  USHER_ADMIN_TOKEN=secret usher serve --sandbox --data rehearsal",
+		Example: "  usher serve\n  usher serve --sandbox --data rehearsal --listen 127.0.0.1:8090",
 		Args:    noArgs,
 		RunE: run(func(cmd *cobra.Command, cfg config.Config, _ []string) error {
 			log := processLogger(cmd, cfg.Log)
 			cfg.Tracing = cfg.Tracing.OrOpenTelemetry(os.Getenv)
 			server, err := app.NewServer(cmd.Context(), cfg, log)
-			if err != nil {
+			if err != nil && cmd.Context().Err() != nil {
+				log.Info("stopped while starting")
+				return nil
+			} else if err != nil {
 				return err
 			}
 			if server.NewTokenFile != "" && cfg.Log.JSON() {

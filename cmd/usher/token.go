@@ -11,6 +11,7 @@ import (
 
 	"github.com/usher-onboarding/usher/internal/access"
 	"github.com/usher-onboarding/usher/internal/app"
+	"github.com/usher-onboarding/usher/internal/config"
 	"github.com/usher-onboarding/usher/internal/tokens"
 )
 
@@ -46,7 +47,6 @@ func createTokenCommand() *cobra.Command {
 			return token.Check()
 		},
 		RunE: changeStorage(func(cmd *cobra.Command, storage *app.Storage, _ []string) error {
-
 			secret, err := tokens.New(storage.Operations).Create(cmd.Context(), token)
 			if err == nil {
 				fmt.Fprintln(cmd.OutOrStdout(), secret)
@@ -56,7 +56,8 @@ func createTokenCommand() *cobra.Command {
 	}
 	cmd.Flags().StringVar((*string)(&token.Role), "role", "", "admin, reviewer, submitter, auditor or agent")
 	cmd.Flags().StringVar(&token.AgentRole, "agent-role", "", "the playbook's role for which an agent's token may work")
-
+	offer(cmd, "role", string(access.Admin), string(access.Reviewer), string(access.Submitter), string(access.Auditor))
+	offer(cmd, "agent-role", config.Roles...)
 	return cmd
 }
 

@@ -48,7 +48,7 @@ while True:
         status = getattr(error, "code", None)
         problem = error.read().decode() if status else ""
         print(error, problem, file=sys.stderr)
-        if status == 401 or '"code":"replaced"' in problem:
+        if status == 401 or status == 403 and not life or '"code":"replaced"' in problem:
             sys.exit(1)
         if status == 404 or '"code":"not_registered"' in problem:  # the server has given this agent up
             life = None

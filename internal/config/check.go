@@ -47,7 +47,7 @@ func (c *Config) check() (faults []fault) {
 	require(hasScheme(c.KeysDatabase, "postgres", "postgresql"), "keys_database", "must start with postgres://")
 	require(c.KeysDatabase == "" || c.Database != "", "keys_database", "needs database to be set too")
 	require(hasScheme(c.EventStore, "esdb", "esdb+discover"), "eventstore", "must start with esdb:// or esdb+discover://")
-	require(!strings.Contains(c.Files, "://") || hasScheme(c.Files, "s3"), "files", "must be a folder, or s3://bucket/prefix")
+	require(!strings.Contains(c.Files, "://") && !strings.HasPrefix(c.Files, "s3:") || hasScheme(c.Files, "s3"), "files", "must be a folder, or s3://bucket/prefix")
 	require(c.Messages == InProcess || c.Messages == OverSQS, "messages", "must be %s or %s", InProcess, OverSQS)
 	require(c.Registry == InDatabase || c.Registry == InDynamoDB, "registry", "must be %s or %s", InDatabase, InDynamoDB)
 	require(c.Advertise == "" || isURL(c.Advertise), "advertise", "must start with http:// or https://")
@@ -55,6 +55,10 @@ func (c *Config) check() (faults []fault) {
 		"master_key", "must be one or more random secrets of at least %d characters, such as usher keys new prints", minKeyLength)
 	require(c.Audit.CheckpointInterval >= 100*time.Millisecond, "audit.checkpoint_interval", "must be at least 100ms")
 	require(!strings.Contains(c.Audit.CheckpointFolder, "://"), "audit.checkpoint_folder", "must be a folder, and not a URL")
+	if err := c.Memory.Check(); err != nil {
+		setting, rule, _ := strings.Cut(err.Error(), " ")
+		require(false, strings.TrimSuffix(setting, ":"), "%s", rule)
+	}
 	c.Subscriptions.check(require)
 	c.checkMonitor(require)
 	c.checkDesk(require)

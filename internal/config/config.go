@@ -1,11 +1,10 @@
-// Package config reads settings from a file, then from USHER_* variables. Flags go over both.
+// Package config reads settings from a file, then from USHER_* variables, and then from flags.
 package config
 
 import (
 	_ "embed" // the starter file
-	"strings"
-
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/usher-onboarding/usher/agents/communications"

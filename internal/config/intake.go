@@ -20,12 +20,14 @@ type Intake struct {
 // readSecrets takes each webhook's secret from its variable, such as USHER_INTAKE_WEBHOOKS_CRM_SECRET.
 func (in *Intake) readSecrets(getenv func(string) string) {
 	for name, hook := range in.Webhooks {
-		if secret := strings.TrimSpace(getenv(variable("intake.webhooks." + name + ".secret"))); secret != "" {
+		if secret := strings.TrimSpace(getenv(variable(webhookSecret(name)))); secret != "" {
 			hook.Secret = secret
 			in.Webhooks[name] = hook
 		}
 	}
 }
+
+func webhookSecret(name string) string { return "intake.webhooks." + name + ".secret" }
 
 var webhookName = regexp.MustCompile(`^[a-z0-9][a-z0-9_-]{0,39}$`)
 
@@ -42,5 +44,4 @@ func (in *Intake) check(require requirement) {
 			require(false, setting+"."+strings.Join(f.Keys, "."), "%s", f.Rule)
 		}
 	}
-
 }

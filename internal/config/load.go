@@ -22,13 +22,21 @@ const envPrefix = "USHER"
 // Load reads the file at path, or the default file if path is empty, and then the environment. What is wrong with
 // the file comes as yamlfile.Problems.
 func Load(path string, getenv func(string) string) (Config, error) {
+	return LoadWithFlags(path, getenv, nil)
+}
+
+// FlagError is a wrong value in a flag.
+type FlagError struct{ error }
+
+// LoadWithFlags is Load with flags, by their settings' names, laid over the environment before anything is checked.
+func LoadWithFlags(path string, getenv func(string) string, flags map[string]string) (Config, error) {
 	cfg := Default()
 	file, err := findFile(cmp.Or(path, getenv(envPrefix+"_CONFIG")))
 	if err == nil {
 		err = cfg.readFile(file)
 	}
 	if err == nil {
-		err = readEnv(reflect.ValueOf(&cfg).Elem(), envPrefix, getenv)
+		err = cfg.override(getenv, flags)
 	}
 	if err != nil {
 		return cfg, err
@@ -36,7 +44,10 @@ func Load(path string, getenv func(string) string) (Config, error) {
 	cfg.Agents.readTokens(getenv)
 	cfg.Intake.readSecrets(getenv)
 	var problems yamlfile.Problems
-	for _, f := range cfg.check() {
+	for _, f := range append(cfg.references(getenv, flags), cfg.check()...) {
+		if _, flagged := flags[f.setting]; flagged {
+			return cfg, FlagError{fmt.Errorf("--%s %s", f.setting, f.rule)}
+		}
 		if name := variable(f.setting); getenv(name) != "" {
 			return cfg, fmt.Errorf("%s: %s %s", name, f.setting, f.rule)
 		}
@@ -83,6 +94,9 @@ func findFile(path string) (yamlfile.File, error) {
 }
 
 func (c *Config) readFile(file yamlfile.File) error {
+	if problems := c.misplaced(file); len(problems) > 0 {
+		return problems
+	}
 	if problems := yamlfile.Check[Config](file); len(problems) > 0 {
 		return problems
 	}
@@ -115,35 +129,60 @@ func (c *Config) anchorPaths(file yamlfile.File) error {
 		}
 		*value = filepath.Join(base, *value)
 	}
-
 	return nil
 }
 
-// readEnv sets each field from the variable that its keys spell, such as USHER_AGENTS_MAX_LOAD.
-func readEnv(v reflect.Value, prefix string, getenv func(string) string) error {
-	fields := yamlfile.Fields(v.Type())
-	for _, key := range slices.Sorted(maps.Keys(fields)) {
-		name, field := prefix+"_"+strings.ToUpper(key), v.FieldByIndex(fields[key].Index)
-		// A line end comes with a value that was read from a file, and belongs to no setting.
-		switch text := strings.TrimRight(getenv(name), "\r\n"); {
-		case field.Kind() == reflect.Struct:
-			if err := readEnv(field, name, getenv); err != nil {
-				return err
-			}
-		case text == "":
-		case field.Kind() == reflect.String:
-			field.SetString(text)
-		case field.Kind() == reflect.Bool && (text == "0" || text == "1"):
-			field.SetBool(text == "1")
-		default:
-			if field.Kind() == reflect.Slice && !strings.HasPrefix(text, "[") {
-				text = "[" + text + "]"
-			}
-			var doc yaml.Node
-			if yaml.Unmarshal([]byte(text), &doc) != nil || len(doc.Content) == 0 || !yamlfile.Scan(doc.Content[0], field.Addr().Interface()) {
-				return fmt.Errorf("%s must be %s", name, yamlfile.Describe(field.Type()))
+// setting is one value of a Config, with its dotted keys.
+type setting struct {
+	name  string
+	value reflect.Value
+}
+
+// settings lists the values in the order of their names. A list or a table is one value.
+func (c *Config) settings() (all []setting) {
+	var walk func(prefix string, v reflect.Value)
+	walk = func(prefix string, v reflect.Value) {
+		fields := yamlfile.Fields(v.Type())
+		for _, key := range slices.Sorted(maps.Keys(fields)) {
+			if field := v.FieldByIndex(fields[key].Index); field.Kind() == reflect.Struct {
+				walk(prefix+key+".", field)
+			} else {
+				all = append(all, setting{prefix + key, field})
 			}
 		}
 	}
+	walk("", reflect.ValueOf(c).Elem())
+	return all
+}
+
+// override sets each setting from its flag, or else from the variable that its keys spell, such as USHER_AGENTS_MAX_LOAD.
+func (c *Config) override(getenv func(string) string, flags map[string]string) error {
+	for _, s := range c.settings() {
+		// A line end comes with a value that was read from a file, and belongs to no setting.
+		source, text := variable(s.name), strings.TrimRight(getenv(variable(s.name)), "\r\n")
+		if given, flagged := flags[s.name]; flagged {
+			source, text = "--"+s.name, given
+		} else if text == "" {
+			continue
+		}
+		if !scan(text, s.value) {
+			return fmt.Errorf("%s must be %s", source, yamlfile.Describe(s.value.Type()))
+		}
+	}
 	return nil
+}
+
+func scan(text string, into reflect.Value) bool {
+	switch {
+	case into.Kind() == reflect.String:
+		into.SetString(text)
+		return true
+	case into.Kind() == reflect.Bool && (text == "0" || text == "1"):
+		into.SetBool(text == "1")
+		return true
+	case into.Kind() == reflect.Slice && !strings.HasPrefix(text, "["):
+		text = "[" + text + "]"
+	}
+	var doc yaml.Node
+	return yaml.Unmarshal([]byte(text), &doc) == nil && len(doc.Content) > 0 && yamlfile.Scan(doc.Content[0], into.Addr().Interface())
 }
