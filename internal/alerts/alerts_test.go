@@ -162,7 +162,7 @@ func TestWhatRaisesAnAlert(t *testing.T) {
 			got = append(got, a.Kind+": "+a.Text)
 		}
 		require.Equal(r, []string{
-			"dead_letter: Task w1.verify was dead-lettered after 4 failed attempts (timeout).",
+			"dead_letter: Task w1.verify was dead-lettered (timeout). Failed attempts: 4.",
 			"sla_breached: Onboarding w1 has missed its deadline for stage end.",
 			"stream_parked: Stream workflow-w1 is parked at event 3 (hash_mismatch).",
 			"agent_failed: Agent intake-001 has failed its health checks, and its tasks go to others.",

@@ -88,7 +88,7 @@ func alertFor(r *eventstore.Record, event domain.Event) Alert {
 		}
 		a.TaskID = domain.TaskID(id)
 		a.Stage, a.Stream = a.TaskID.Step(), a.TaskID.Workflow().Stream()
-		a.Kind, a.Text = DeadLetter, fmt.Sprintf("Task %s was dead-lettered after %d failed attempts (%s).", id, e.Failures, e.Code)
+		a.Kind, a.Text = DeadLetter, fmt.Sprintf("Task %s was dead-lettered (%s). Failed attempts: %d.", id, e.Code, e.Failures)
 	case domain.SLABreached:
 		a.Kind, a.Stage, a.Text = SLABreached, e.Stage, fmt.Sprintf("Onboarding %s has missed its deadline for stage %s.", id, e.Stage)
 	case domain.StreamParked:
