@@ -70,6 +70,7 @@ func benchCommand() *cobra.Command {
 	cmd.Flags().IntVarP(&opts.InFlight, "concurrency", "c", 50, "workflows in flight")
 	cmd.Flags().DurationVarP(&opts.Duration, "time", "t", 8*time.Second, "how long new workflows are started")
 	cmd.Flags().IntVarP(&opts.Count, "count", "n", 0, "run this many workflows, in place of -t")
+	cmd.Flags().BoolVar(&opts.Idempotent, "idempotent", false, "start each workflow with an idempotency key")
 	cmd.Flags().StringVar(&opts.Dir, "data", "", "measure in this folder and keep it; it must hold nothing but earlier runs")
 	cmd.Flags().StringVar(&opts.Database, "database", "", "measure on this PostgreSQL database, which must hold nothing but earlier runs")
 	cmd.Flags().StringVar(&profile, "profile", "", "write a CPU profile to this file")

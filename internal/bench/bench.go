@@ -34,6 +34,8 @@ type Options struct {
 	// Database, if set, is a PostgreSQL database that holds nothing but earlier runs.
 	Database string
 	InFlight int
+	// Idempotent gives each start a key, whose claim costs a read and one more event.
+	Idempotent bool
 	loop.Limit
 }
 
@@ -74,7 +76,7 @@ func Run(ctx context.Context, opts Options, log *slog.Logger) (result Result, er
 		return result, err
 	}
 	lastCheckpoint := engine.AddSigner(cfg.Audit)
-	d := &driver{engine: engine, rules: rules, results: &results{journal: storage.Journal}}
+	d := &driver{engine: engine, rules: rules, idempotent: opts.Idempotent, results: &results{journal: storage.Journal}}
 	running, stop := context.WithCancel(ctx)
 	g, running := errgroup.WithContext(running)
 	g.Go(func() error { return engine.Run(running) })
@@ -96,6 +98,8 @@ type driver struct {
 	engine  *app.Engine
 	rules   *domain.Rules
 	results *results
+
+	idempotent bool
 
 	mu     sync.Mutex
 	ended  int
@@ -124,7 +128,11 @@ func (d *driver) one(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	id, err := d.engine.Commands.StartWorkflow(ctx, commands.StartWorkflow{Rules: d.rules, State: first, Priority: domain.PriorityEnquiry, Tier: tier, By: "bench"})
+	start := commands.StartWorkflow{Rules: d.rules, State: first, Priority: domain.PriorityEnquiry, Tier: tier, By: "bench"}
+	if d.idempotent {
+		start.IdempotencyKey = in.ID
+	}
+	id, err := d.engine.Commands.StartWorkflow(ctx, start)
 	if err != nil {
 		return err
 	}
