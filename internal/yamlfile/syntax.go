@@ -15,10 +15,14 @@ import (
 	"golang.org/x/text/transform"
 )
 
+// oddSpace is what text pasted from a web page often has, and YAML does not take for a space.
+const oddSpace = `[\x{A0}\x{2000}-\x{200B}\x{202F}\x{3000}\x{FEFF}]`
+
 var (
 	lineEnd = regexp.MustCompile(`\r\n?`)
-	// oddIndent is what text pasted from a web page often has. YAML would take it as part of the key.
-	oddIndent = regexp.MustCompile(`^ *(- *)?[\x{A0}\x{2000}-\x{200B}\x{202F}\x{3000}\x{FEFF}]`)
+	// oddIndent would become part of the key.
+	oddIndent   = regexp.MustCompile(`^ *(- *)?` + oddSpace)
+	oddAfterKey = regexp.MustCompile(`^ *(- *)?[\w-]+:` + oddSpace)
 	// errorPlace is the start of the parser's messages.
 	errorPlace = regexp.MustCompile(`^yaml: (line \d+: )?`)
 	bareStar   = regexp.MustCompile(`[\[,:-] *\* *([\],]|$)`)
@@ -51,10 +55,21 @@ func syntaxProblem(name string, text []byte, err error) Problem {
 		early := syntaxError(slices.Concat(lines[:i+1]...))
 		return early != nil && early.Error() == err.Error()
 	})
+	// A key that has no plain space after it is read as text, which may fail only at the next line with a key.
+	for at := i; at >= 0; at-- {
+		if oddAfterKey.Match(lines[at]) {
+			return Problem{name, at + 1, "not valid YAML: the colon has a no-break or invisible space after it, and needs a plain one"}
+		}
+		if rest := bytes.TrimSpace(lines[at]); at < i && len(rest) > 0 && rest[0] != '#' {
+			break
+		}
+	}
 	line, cause := strings.TrimSuffix(string(lines[i]), "\n"), errorPlace.ReplaceAllString(err.Error(), "")
 	switch {
 	case strings.HasPrefix(strings.TrimLeft(line, " "), "\t"):
 		cause = "this line is indented with a tab, and YAML needs spaces"
+	case strings.HasPrefix(line, "```"):
+		cause = "remove the lines with ```, which belong to the page that this was copied from"
 	case bareStar.MatchString(line):
 		cause = `put the * in quotes, as "*"`
 	case strings.HasPrefix(cause, "mapping values are not allowed"):
