@@ -24,7 +24,7 @@ func serveCommand() *cobra.Command {
 			server, err := app.NewServer(cmd.Context(), cfg, log)
 			if err != nil && cmd.Context().Err() != nil {
 				log.Info("stopped while starting")
-				return nil
+				return nil //nolint:nilerr // the stop was asked for, and is what ended the start
 			} else if err != nil {
 				return err
 			}

@@ -51,7 +51,7 @@ func surviveKills(t *testing.T, log option) {
 	standby.awaitAll(ids)
 	outside.provisionedOnce(n)
 	assert.LessOrEqual(t, highestLoad(list[event](standby.client, "/v1/events")), 10)
-	assert.Contains(t, standby.mustRun("replay", "--all"), "50 onboardings")
+	assert.Contains(t, standby.mustRun("replay", "--all"), "Replayed 50 workflows")
 	standby.awaitAgent("provisioning-a", "TERMINATED")
 	assert.Empty(t, amazon.queues(testservice.MotoRegion, "usher-agent-provisioning--provisioning-a"), "a queue goes with its agent")
 }

@@ -129,7 +129,7 @@ func TestKillsUnderLoadLoseAndRepeatNothing(t *testing.T) {
 	s.provisionedOnce(len(ids))
 	assert.Contains(t, each(s.audit("", "EXPIRE"), reasonOf), "agent_lost", "the kills cut work off")
 	assert.LessOrEqual(t, highestLoad(list[event](s.client, "/v1/events")), 10)
-	assert.Contains(t, s.mustRun("replay", "--all"), fmt.Sprintf("%d onboardings", len(ids)))
+	assert.Contains(t, s.mustRun("replay", "--all"), fmt.Sprintf("Replayed %d workflows", len(ids)))
 }
 
 func TestFullBacklogGives429AndDropsNothingAccepted(t *testing.T) {

@@ -25,7 +25,7 @@ func TestABackupOfARunningServerRestores(t *testing.T) {
 	s.crash(set("USHER_DATA=" + restored))
 	s.decide(s.awaitReview(waiting, "check_contradicted"), "approve").want(200)
 	s.awaitAll([]string{done, waiting})
-	assert.Contains(t, s.mustRun("replay", "--all"), "2 onboardings")
+	assert.Contains(t, s.mustRun("replay", "--all"), "Replayed 2 workflows")
 }
 
 func TestATeamGrowsFromSQLiteToPostgresToEventStoreDB(t *testing.T) {

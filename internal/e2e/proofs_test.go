@@ -62,7 +62,7 @@ func TestAnOutsiderCanProveTheLogAndAnOnboarding(t *testing.T) {
 	stopped := s.verify()
 	assert.True(t, stopped.OK && stopped.Signed == stopped.Events && stopped.Copies >= 2, "%+v", stopped)
 
-	assert.Contains(t, s.mustRun("replay", "--all"), "2 onboardings", "the server's own policy makes no what-if")
+	assert.Contains(t, s.mustRun("replay", "--all"), "Replayed 2 workflows", "the server's own policy makes no what-if")
 	strict := write(t, s.dir, "strict.yaml", "min_confidence: 0.99\nretry_delays: []")
 	assert.Regexp(t, "(?s)"+id+".*would be: a review .low_confidence.*cannot tell.*1 of 2 .*1 more review, from 1 to 2.*Not judged.*retry_delays",
 		s.mustRun("replay", "--all", "--policy", strict))

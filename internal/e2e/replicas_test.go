@@ -28,7 +28,7 @@ func TestTheStandbyTakesOverFromAKilledReplica(t *testing.T) {
 
 	leader.start()
 	assert.False(t, leader.leads(), "it comes back as the standby")
-	assert.Contains(t, leader.mustRun("replay", "--all"), "25 onboardings")
+	assert.Contains(t, leader.mustRun("replay", "--all"), "Replayed 25 workflows")
 }
 
 func TestAnHTTPAgentWorksThroughEitherReplica(t *testing.T) {

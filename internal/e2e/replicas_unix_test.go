@@ -29,5 +29,5 @@ func TestAReplicaThatIsPausedAndResumedDoesNoHarm(t *testing.T) {
 	leader.awaitAll(ids)
 	outside.provisionedOnce(len(ids))
 	assert.LessOrEqual(t, highestLoad(list[event](standby.client, "/v1/events")), 10)
-	assert.Contains(t, leader.mustRun("replay", "--all"), "50 onboardings")
+	assert.Contains(t, leader.mustRun("replay", "--all"), "Replayed 50 workflows")
 }
