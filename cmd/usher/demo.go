@@ -24,13 +24,7 @@ func demoCommand() *cobra.Command {
 			"It reads no settings, and its data goes when it stops.",
 		Example: "  usher demo\n  usher demo --exit",
 		Args:    noArgs,
-		RunE: runAlone(func(cmd *cobra.Command, _ []string) error {
-			err := runDemo(cmd, exit)
-			if err != nil && cmd.Context().Err() != nil {
-				return errInterrupted
-			}
-			return err
-		}),
+		RunE:    runAlone(func(cmd *cobra.Command, _ []string) error { return runDemo(cmd, exit) }),
 	}
 	cmd.Flags().BoolVar(&exit, "exit", false, "stop when the three samples have ended, with no console")
 	return cmd
