@@ -17,7 +17,7 @@ func checkSettings(t *testing.T, variables map[string]string) {
 	_, err := config.Load("", func(name string) string {
 		delete(unread, name)
 		return variables[name]
-	})
+	}, nil)
 	require.NoError(t, err)
 	for name := range unread {
 		assert.False(t, strings.HasPrefix(name, "USHER_"), "the program has no setting %s", name)

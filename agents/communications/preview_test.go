@@ -13,14 +13,14 @@ import (
 func TestTheGmailExampleLoads(t *testing.T) {
 	t.Chdir("../../examples/communications")
 	secrets := map[string]string{"USHER_COMMUNICATIONS_SMTP_OAUTH_CLIENT_SECRET": "secret", "USHER_COMMUNICATIONS_SMTP_OAUTH_REFRESH_TOKEN": "token"}
-	cfg, err := config.Load("gmail.yaml", func(name string) string { return secrets[name] })
+	cfg, err := config.Load("gmail.yaml", func(name string) string { return secrets[name] }, nil)
 	require.NoError(t, err)
 	assert.Equal(t, "token", cfg.Communications.SMTP.OAuth.RefreshToken)
 	role, err := communications.New(cfg.Communications)
 	require.NoError(t, err)
 	assert.Len(t, role.Probes, 3)
 
-	cfg, err = config.Load("gmail.yaml", func(string) string { return "" })
+	cfg, err = config.Load("gmail.yaml", func(string) string { return "" }, nil)
 	require.NoError(t, err)
 	sample, err := communications.Preview(cfg.Communications, "welcome", "de-AT")
 	require.NoError(t, err, "a preview needs no secrets")

@@ -21,7 +21,7 @@ func settings(cmd *cobra.Command) (config.Config, error) {
 			given[name] = cmd.Flag(name).Value.String()
 		}
 	}
-	return config.LoadWithFlags(cmd.Flag("config").Value.String(), os.Getenv, given)
+	return config.Load(cmd.Flag("config").Value.String(), os.Getenv, given)
 }
 
 // settingsFile returns the file that a flag or a variable names, or else the default one.

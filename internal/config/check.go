@@ -40,7 +40,7 @@ func (c *Config) check() (faults []fault) {
 	require(a.HealthInterval > 0, "agents.health_interval", "must be longer than nothing")
 	require(a.DrainTimeout > 0, "agents.drain_timeout", "must be longer than nothing")
 	for _, role := range slices.Sorted(maps.Keys(a.Tokens)) {
-		require(len(a.Tokens[role]) >= minTokenLength, "agents.tokens."+role, "must have at least %d characters", minTokenLength)
+		require(len(a.Tokens[role]) >= minTokenLength, agentToken(role), "must have at least %d characters", minTokenLength)
 	}
 	require(c.Documents.BudgetUSD >= 0 && c.Documents.BudgetUSD <= 1000, "documents.budget_usd", "must be from 0 to 1000")
 	require(hasScheme(c.Database, "postgres", "postgresql"), "database", "must start with postgres://")

@@ -23,7 +23,7 @@ func (e env) get(name string) string { return e[name] }
 func load(t *testing.T, text string, e env) (Config, error) {
 	t.Chdir(t.TempDir())
 	require.NoError(t, os.WriteFile(DefaultFile, []byte(text), 0o600))
-	return Load("", e.get)
+	return Load("", e.get, nil)
 }
 
 func TestTheEnvironmentGoesOverTheFileAndTheFileOverTheDefaults(t *testing.T) {
@@ -60,19 +60,19 @@ func TestOnlyAnEmptyListTurnsTheBuiltInAgentsOff(t *testing.T) {
 
 func TestWhichFileIsRead(t *testing.T) {
 	t.Chdir(t.TempDir())
-	cfg, err := Load("", env{}.get)
+	cfg, err := Load("", env{}.get, nil)
 	require.NoError(t, err)
 	require.Equal(t, "127.0.0.1:8080", cfg.Listen)
-	_, err = Load("absent.yaml", env{}.get)
+	_, err = Load("absent.yaml", env{}.get, nil)
 	require.ErrorIs(t, err, fs.ErrNotExist)
 
 	require.NoError(t, os.WriteFile("usher.yml", []byte("max_backlog: 1"), 0o600))
-	_, err = Load("", env{}.get)
+	_, err = Load("", env{}.get, nil)
 	require.ErrorContains(t, err, "usher.yml would be ignored")
-	cfg, err = Load("", env{"USHER_CONFIG": "usher.yml"}.get)
+	cfg, err = Load("", env{"USHER_CONFIG": "usher.yml"}.get, nil)
 	require.NoError(t, err)
 	require.Equal(t, 1, cfg.MaxBacklog)
-	_, err = Load("usher.yml", env{"USHER_CONFIG": "absent.yaml"}.get)
+	_, err = Load("usher.yml", env{"USHER_CONFIG": "absent.yaml"}.get, nil)
 	require.NoError(t, err)
 }
 
@@ -87,7 +87,7 @@ documents: {cache: a}
 verification: {sanctions: {ofac: "https://lists.example/ofac", opensanctions: a, cache: a}}`), 0o600))
 	t.Setenv("HOME", filepath.Join(dir, "home"))
 	t.Setenv("USERPROFILE", filepath.Join(dir, "home"))
-	cfg, err := Load(path, env{}.get)
+	cfg, err := Load(path, env{}.get, nil)
 	require.NoError(t, err)
 	require.Equal(t, filepath.Join(dir, "rules", "playbook.yaml"), cfg.Playbook)
 	require.Equal(t, filepath.Join(dir, "home", "policy.yaml"), cfg.Policy)
@@ -97,7 +97,7 @@ verification: {sanctions: {ofac: "https://lists.example/ofac", opensanctions: a,
 	}
 	require.Equal(t, "https://lists.example/ofac", lists.OFAC)
 	require.Equal(t, "usher-data", cfg.Data, "a default is not in the file")
-	cfg, err = Load(path, env{"USHER_PLAYBOOK": "here.yaml"}.get)
+	cfg, err = Load(path, env{"USHER_PLAYBOOK": "here.yaml"}.get, nil)
 	require.NoError(t, err)
 	require.Equal(t, "here.yaml", cfg.Playbook)
 }

@@ -19,7 +19,7 @@ func intakeExample(t *testing.T, file string, secrets ...string) Intake {
 	for _, secret := range secrets {
 		variables["USHER_INTAKE_"+secret] = "a-secret-from-the-environment"
 	}
-	cfg, err := Load(filepath.Join("..", "..", "examples", "intake", file), variables.get)
+	cfg, err := Load(filepath.Join("..", "..", "examples", "intake", file), variables.get, nil)
 	require.NoError(t, err)
 	return cfg.Intake
 }

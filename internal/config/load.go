@@ -19,17 +19,12 @@ import (
 
 const envPrefix = "USHER"
 
-// Load reads the file at path, or the default file if path is empty, and then the environment. What is wrong with
-// the file comes as yamlfile.Problems.
-func Load(path string, getenv func(string) string) (Config, error) {
-	return LoadWithFlags(path, getenv, nil)
-}
-
 // FlagError is a wrong value in a flag.
 type FlagError struct{ error }
 
-// LoadWithFlags is Load with flags, by their settings' names, laid over the environment before anything is checked.
-func LoadWithFlags(path string, getenv func(string) string, flags map[string]string) (Config, error) {
+// Load reads the file at path, or the default file if path is empty, then the environment, and then the flags, by
+// their settings' names. Only the result is checked. What is wrong with the file comes as yamlfile.Problems.
+func Load(path string, getenv func(string) string, flags map[string]string) (Config, error) {
 	cfg := Default()
 	file, err := findFile(cmp.Or(path, getenv(envPrefix+"_CONFIG")))
 	if err == nil {
@@ -66,7 +61,7 @@ func LoadWithFlags(path string, getenv func(string) string, flags map[string]str
 // readTokens takes each built-in role's token from its variable, such as USHER_AGENTS_TOKENS_INTAKE.
 func (a *Agents) readTokens(getenv func(string) string) {
 	for _, role := range Roles {
-		if token := strings.TrimSpace(getenv(variable("agents.tokens." + role))); token != "" {
+		if token := strings.TrimSpace(getenv(variable(agentToken(role)))); token != "" {
 			if a.Tokens == nil {
 				a.Tokens = map[string]string{}
 			}
@@ -74,6 +69,8 @@ func (a *Agents) readTokens(getenv func(string) string) {
 		}
 	}
 }
+
+func agentToken(role string) string { return "agents.tokens." + role }
 
 // variable returns the name of a setting in the environment.
 func variable(setting string) string {

@@ -58,7 +58,7 @@ func (c *Config) references(getenv func(string) string, flags map[string]string)
 		}
 	}
 	for _, role := range slices.Sorted(maps.Keys(c.Agents.Tokens)) {
-		setting, name := "agents.tokens."+role, variable("agents.tokens")
+		setting, name := agentToken(role), variable("agents.tokens")
 		if slices.Contains(Roles, role) {
 			name = variable(setting)
 		}
@@ -78,7 +78,7 @@ func (c *Config) Unread(environ []string) (notes []string) {
 		known = append(known, variable(s.name))
 	}
 	for _, role := range Roles {
-		known = append(known, variable("agents.tokens."+role))
+		known = append(known, variable(agentToken(role)))
 	}
 	for hook := range c.Intake.Webhooks {
 		known = append(known, variable(webhookSecret(hook)))

@@ -44,12 +44,12 @@ func TestAReferenceThatNothingFillsInIsNeverTakenForTheSecret(t *testing.T) {
 func TestFlagsGoOverTheEnvironmentBeforeAnythingIsChecked(t *testing.T) {
 	t.Chdir(t.TempDir())
 	e := env{"USHER_KEYS_DATABASE": "postgres://keys", "USHER_LISTEN": "wrong", "USHER_SANDBOX": "1", "USHER_POLICY": "policy.yaml"}
-	cfg, err := LoadWithFlags("", e.get, map[string]string{"database": "postgres://log", "listen": ":1", "sandbox": "false", "policy": ""})
+	cfg, err := Load("", e.get, map[string]string{"database": "postgres://log", "listen": ":1", "sandbox": "false", "policy": ""})
 	require.NoError(t, err)
 	assert.Equal(t, []string{"postgres://log", "postgres://keys", ":1", ""}, []string{cfg.Database, cfg.KeysDatabase, cfg.Listen, cfg.Policy})
 	assert.False(t, cfg.Sandbox)
 
-	_, err = LoadWithFlags("", env{}.get, map[string]string{"listen": "8080"})
+	_, err = Load("", env{}.get, map[string]string{"listen": "8080"})
 	assert.ErrorAs(t, err, new(FlagError))
 	assert.EqualError(t, err, "--listen must be a host and a port, like 127.0.0.1:8080")
 }
